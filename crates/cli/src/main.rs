@@ -1,0 +1,39 @@
+//! The `milscope` command.
+
+mod device;
+mod disk;
+mod outputs;
+mod predict;
+mod table;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Attention MIL for pathology slides. For research use only.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a model on slides, and show what it predicts and where it looked
+    Predict(predict::Arguments),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Predict(arguments) => predict::run(&arguments),
+    };
+    outcome.unwrap_or_else(|error| {
+        let kind = error.downcast_ref().map(std::io::Error::kind);
+        if kind != Some(ErrorKind::BrokenPipe) {
+            eprintln!("error: {error:#}");
+        }
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,104 @@
+//! `milscope predict --json` against PyTorch's results, a test for each case of each suite.
+//!
+//! The reference suite runs when `MILSCOPE_REFERENCE_DATA` names its folder, and the GPU tests
+//! when `MILSCOPE_TEST_GPU` is set; a software adapter will do.
+
+#![allow(clippy::unwrap_used, reason = "tests")]
+
+mod support;
+
+use std::env::var_os;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use libtest_mimic::{Arguments, Trial};
+use serde_json::Value;
+
+use self::support::{Run, assert_close, fixtures, numbers};
+
+/// The cases that also run on a GPU, where each must first compile its shaders.
+const ON_GPU: [&str; 6] = [
+    "npy/long",
+    "family/clam-mb",
+    "real/luad-safetensors",
+    "real/lscc-safetensors",
+    "seed/gated-safetensors",
+    "seed/ungated-safetensors",
+];
+
+fn main() {
+    let mut trials = suite("own", &fixtures());
+    trials.extend(match var_os("MILSCOPE_REFERENCE_DATA") {
+        Some(folder) => suite("reference", &PathBuf::from(folder).join("mil")),
+        None => vec![Trial::test("reference", || Err("no data".into())).with_ignored_flag(true)],
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn suite(suite: &str, root: &Path) -> Vec<Trial> {
+    let cases: Vec<Value> =
+        serde_json::from_slice(&fs::read(root.join("cases.json")).unwrap()).unwrap();
+    let mut trials = Vec::new();
+    for case in cases.iter().filter_map(readable) {
+        let name = text(&case["name"]);
+        for device in ["cpu"].into_iter().chain(ON_GPU.contains(&name).then_some("gpu")) {
+            let (root, case) = (root.to_owned(), case.clone());
+            let trial = Trial::test(format!("{suite}/{name}/{device}"), move || {
+                check(&root, &case, device);
+                Ok(())
+            });
+            trials.push(
+                trial.with_ignored_flag(device != "cpu" && var_os("MILSCOPE_TEST_GPU").is_none()),
+            );
+        }
+    }
+    trials
+}
+
+/// The case, if all its files are in formats that are read. `bag/model.pt` has a twin.
+fn readable(case: &Value) -> Option<Value> {
+    let mut case = case.clone();
+    if case["model"] == "bag/model.pt" {
+        case["model"] = "bag/model.safetensors".into();
+    }
+    let ends = |file: &Value, extension| Path::new(text(file)).extension().unwrap() == extension;
+    let is_own_family = !text(&case["name"]).contains("millab");
+    let are_npy = case["files"].as_array()?.iter().all(|file| ends(file, "npy"));
+    (is_own_family && are_npy && ends(&case["model"], "safetensors")).then_some(case)
+}
+
+fn check(root: &Path, case: &Value, device: &str) {
+    let command = ["predict", "--json", "--device", device, "--model", text(&case["model"])];
+    let files = case["files"].as_array().unwrap().iter().map(text);
+    let run = Run::new(root, command.into_iter().chain(files));
+    let report = run.json();
+
+    let Some(expected) = case.get("expect") else {
+        let causes: Value =
+            serde_json::from_str(include_str!("../../../tests/reference-causes.json")).unwrap();
+        let cause = text(case.get("mentions").unwrap_or(&causes[text(&case["name"])]));
+        assert!(!run.succeeded);
+        assert_eq!(report["slides"], Value::Array(Vec::new()));
+        assert!(text(&report["errors"][0]["message"]).contains(cause), "{report}");
+        assert!(run.stderr.contains(cause));
+        return;
+    };
+
+    assert!(run.succeeded, "{}", run.stderr);
+    assert_eq!(report["engine"], if device == "gpu" { "webgpu" } else { "cpu" });
+    let [slide] = &report["slides"].as_array().unwrap()[..] else { panic!("not one slide") };
+    assert_eq!(slide["patches"], expected["patches"]);
+    assert_eq!(slide["label"], expected["label"]);
+    assert_close(&numbers(&slide["probabilities"]), &numbers(&expected["probabilities"]));
+    assert_close(&numbers(&slide["patch_size"]), &numbers(&expected["patch_size"]));
+    assert_close(&numbers(&slide["coords"][0]), &numbers(&expected["coords_first"]));
+
+    let scores =
+        npyz::NpyFile::new(File::open(root.join(text(&expected["scores"]))).unwrap()).unwrap();
+    let scores: Vec<_> = scores.into_vec::<f32>().unwrap().into_iter().map(f64::from).collect();
+    assert_close(&numbers(&slide["scores"]), &scores);
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}

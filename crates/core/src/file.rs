@@ -1,0 +1,77 @@
+//! The user's files, as everything outside the readers sees them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Names a file that the page or the CLI holds.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FileRef {
+    /// The holder's number for it. Later files have higher numbers.
+    pub id: usize,
+    /// Its name, after whatever folders came with it, separated by `/`.
+    pub path: String,
+}
+
+impl FileRef {
+    /// The folders in its path; empty if none came with it.
+    pub fn folder(&self) -> &str {
+        self.path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
+
+    /// Its name without the folders.
+    pub fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// Blames this file for `cause`.
+    pub fn problem(&self, cause: impl fmt::Display) -> Problem {
+        Problem { file: self.path.clone(), message: cause.to_string() }
+    }
+}
+
+/// What a file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Role {
+    /// A model's weights.
+    Model,
+    /// One row of features for each patch of a slide.
+    Bag,
+    /// The position of each patch.
+    Coords,
+    /// The true label of each patch.
+    PatchLabels,
+    /// The true label of a slide.
+    SlideLabel,
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Model => "model",
+            Self::Bag => "features",
+            Self::Coords => "coordinates",
+            Self::PatchLabels => "patch labels",
+            Self::SlideLabel => "slide label",
+        })
+    }
+}
+
+/// A file whose role is known.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    /// Which file.
+    pub file: FileRef,
+    /// What it holds.
+    pub role: Role,
+}
+
+/// Why a file could not be used, and what to do about it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error)]
+#[error("{file}: {message}")]
+pub struct Problem {
+    /// The file's path.
+    pub file: String,
+    /// One sentence for the user.
+    pub message: String,
+}

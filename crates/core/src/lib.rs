@@ -1,0 +1,18 @@
+//! Plain data and maths shared by the page, its workers and the CLI.
+//!
+//! Nothing here reads a file or touches a device, so all of it is tested natively.
+
+pub mod attention;
+pub mod camera;
+pub mod catalog;
+pub mod colour;
+pub mod file;
+pub mod geometry;
+pub mod layout;
+pub mod messages;
+pub mod model;
+pub mod naming;
+pub mod pooling;
+pub mod prediction;
+pub mod report;
+pub mod words;

@@ -1,0 +1,80 @@
+//! What the page and its workers say to each other.
+//!
+//! A worker announces itself with its build id as a string. After that the page posts
+//! `[bytes, files]`, an encoded [`Request`] and a `Map` from file id to `File`, and the worker
+//! posts encoded [`Response`]s. A worker handles one request at a time.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::catalog::SlideFiles;
+use crate::file::{Entry, FileRef, Problem};
+use crate::model::ModelInfo;
+use crate::prediction::Prediction;
+
+/// Work for a worker.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// Find out what each file holds. Answered by [`Response::Recognised`].
+    Recognise(Vec<FileRef>),
+    /// Check a model. Answered by [`Response::Described`].
+    Describe(FileRef),
+    /// Run a model on a slide. Answered by [`Response::Predicted`].
+    Predict {
+        /// The weights.
+        model: FileRef,
+        /// The bag and its companions.
+        slide: SlideFiles,
+    },
+}
+
+impl Request {
+    /// The files that must be sent along.
+    pub fn files(&self) -> Vec<&FileRef> {
+        match self {
+            Self::Recognise(files) => files.iter().collect(),
+            Self::Describe(model) => vec![model],
+            Self::Predict { model, slide } => slide.files().chain([model]).collect(),
+        }
+    }
+}
+
+/// How far a slide has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progress {
+    /// Patches finished.
+    pub done: usize,
+    /// Patches in the bag.
+    pub total: usize,
+}
+
+/// News from a worker.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Response {
+    /// The request is still being worked on.
+    Progress(Progress),
+    /// The files that can be used, and those that cannot.
+    Recognised(Vec<Entry>, Vec<Problem>),
+    /// The model is sound.
+    Described(ModelInfo),
+    /// The slide is done.
+    Predicted(Box<Prediction>),
+    /// A file is at fault, and another engine would refuse it too.
+    Refused(Problem),
+    /// The worker is at fault and must be replaced. This can come at any time.
+    Failed(String),
+}
+
+/// Encodes a message.
+///
+/// # Panics
+///
+/// Never for the messages above, whose sequences all know their length.
+pub fn encode(message: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(message).expect("messages are plain data")
+}
+
+/// Decodes what [`encode`] wrote.
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> postcard::Result<T> {
+    postcard::from_bytes(bytes)
+}

@@ -1,0 +1,125 @@
+//! What a file's name says: which slide it belongs to, and what part of it.
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::file::{FileRef, Role};
+
+const SEPARATORS: [char; 4] = ['_', '-', '.', ' '];
+
+/// The words that mark a role in a file's or folder's name, longest first.
+fn markers(role: Role) -> &'static [&'static str] {
+    match role {
+        Role::Model => &[],
+        Role::Bag => &["features", "feature", "feats", "embeddings"],
+        Role::Coords => &["coordinates", "coords", "coord", "positions", "locations", "xy"],
+        Role::PatchLabels => &["patch_labels", "patch_label", "instance_labels"],
+        Role::SlideLabel => &["slide_labels", "slide_label", "bag_label", "labels", "label"],
+    }
+}
+
+/// A name in the form in which names are compared. File systems differ in how they store accents,
+/// and people in how they use capitals.
+pub fn fold(name: &str) -> String {
+    name.nfc().flat_map(char::to_lowercase).collect()
+}
+
+/// Whether `text` spells `marker`, with any capitals and any separator between its words.
+fn spells(text: &str, marker: &str) -> bool {
+    text.replace(SEPARATORS, "_").eq_ignore_ascii_case(marker)
+}
+
+fn stem(file: &FileRef) -> &str {
+    let name = file.name();
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+fn parent(file: &FileRef) -> &str {
+    file.folder().rsplit('/').next().unwrap_or_default()
+}
+
+/// What is left of `stem` without a marker of `role` at one end, if it has one.
+fn unmarked(stem: &str, role: Role) -> Option<&str> {
+    markers(role).iter().find_map(|marker| {
+        if spells(stem, marker) {
+            return Some("");
+        }
+        let suffixed = || {
+            let (rest, end) = stem.split_at_checked(stem.len().checked_sub(marker.len())?)?;
+            rest.strip_suffix(SEPARATORS).filter(|_| spells(end, marker))
+        };
+        let prefixed = || {
+            let (start, rest) = stem.split_at_checked(marker.len())?;
+            rest.strip_prefix(SEPARATORS).filter(|_| spells(start, marker))
+        };
+        suffixed().or_else(prefixed)
+    })
+}
+
+/// Whether the file's name, or the name of its folder, marks it as holding `role`.
+pub fn suggests(file: &FileRef, role: Role) -> bool {
+    unmarked(stem(file), role).is_some() || unmarked(parent(file), role).is_some()
+}
+
+/// What follows the last dot of a path, in lower case.
+pub fn extension(path: &str) -> String {
+    let name = path.rsplit('/').next().unwrap_or_default();
+    name.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase()
+}
+
+/// The extensions of checkpoints. Bags, too, may end in `.pt` or `.safetensors`.
+pub const MODEL_EXTENSIONS: [&str; 6] = ["safetensors", "pt", "pth", "ckpt", "bin", "pkl"];
+
+/// Whether the file is named for its role alone, like `coords.npy`.
+pub fn is_anonymous(file: &FileRef, role: Role) -> bool {
+    unmarked(stem(file), role) == Some("")
+}
+
+/// The name of the slide that a file belongs to: `a.1` for `a.1_coords.npy` and `a.1/coords.npy`.
+pub fn slide_name(file: &FileRef, role: Role) -> &str {
+    // A bare "labels" may mean either kind.
+    let as_labels = || unmarked(stem(file), Role::SlideLabel).filter(|_| role == Role::PatchLabels);
+    match unmarked(stem(file), role).or_else(as_labels) {
+        None => stem(file),
+        Some("") => parent(file),
+        Some(name) => name,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn file(path: &str) -> FileRef {
+        let path = path.to_owned();
+        FileRef { id: 0, path }
+    }
+
+    #[test]
+    fn markers_are_dropped_from_slide_names() {
+        for (path, role, expected) in [
+            ("TCGA-01.9B7F.npy", Role::Bag, "TCGA-01.9B7F"),
+            ("x/TCGA-01.9B7F_coords.npy", Role::Coords, "TCGA-01.9B7F"),
+            ("Été 2 - a-Patch-Labels.NPY", Role::PatchLabels, "Été 2 - a"),
+            ("7_labels.npy", Role::PatchLabels, "7"),
+            ("coords_7.npy", Role::Coords, "7"),
+            ("cohort/case 7/features.npy", Role::Bag, "case 7"),
+            ("proxy.npy", Role::Coords, "proxy"),
+            ("off_label.npy", Role::Bag, "off_label"),
+            ("é.npy", Role::Coords, "é"),
+        ] {
+            assert_eq!(slide_name(&file(path), role), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn folders_suggest_roles_too() {
+        assert!(suggests(&file("features/features_UNI/a.npy"), Role::Bag));
+        assert!(suggests(&file("patch_labels/a.npy"), Role::PatchLabels));
+        assert!(!suggests(&file("patch_labels/a.npy"), Role::Coords));
+    }
+
+    #[test]
+    fn accents_fold_however_they_are_stored() {
+        assert_eq!(fold("E\u{301}te\u{301}"), fold("\u{e9}t\u{e9}"));
+    }
+}

@@ -1,0 +1,88 @@
+//! Attention pooling over a bag that arrives in chunks.
+//!
+//! The pooled vector is `z = Σᵢ softmax(s)ᵢ hᵢ`. Each chunk is pooled on its own, and chunks are
+//! then averaged by their share of `Σᵢ exp(sᵢ)`, which gives the same `z` in constant memory.
+
+/// `ln Σ exp(value)`, without overflow.
+pub fn log_sum_exp(values: &[f32]) -> f64 {
+    let max = f64::from(values.iter().copied().fold(f32::NEG_INFINITY, f32::max));
+    let sum: f64 = values.iter().map(|&v| (f64::from(v) - max).exp()).sum();
+    max + sum.ln()
+}
+
+/// `exp(value) / Σ exp(value)` for each value.
+pub fn softmax(values: &[f32]) -> Vec<f32> {
+    let log_total = log_sum_exp(values);
+    let share = |&value| (f64::from(value) - log_total).exp() as f32;
+    values.iter().map(share).collect()
+}
+
+/// One attention branch's pooled vector over the chunks seen so far.
+#[derive(Clone, Debug)]
+pub struct RunningPool {
+    log_mass: f64,
+    mean: Vec<f64>,
+}
+
+impl Default for RunningPool {
+    fn default() -> Self {
+        Self { log_mass: f64::NEG_INFINITY, mean: Vec::new() }
+    }
+}
+
+impl RunningPool {
+    /// Adds a chunk, given its patches' scores and the vector pooled from it alone.
+    pub fn add(&mut self, scores: &[f32], pooled: &[f32]) {
+        let chunk = log_sum_exp(scores);
+        self.log_mass = self.log_mass.max(chunk) + (-(self.log_mass - chunk).abs()).exp().ln_1p();
+        let share = (chunk - self.log_mass).exp();
+        self.mean.resize(pooled.len(), 0.0);
+        for (mean, &value) in self.mean.iter_mut().zip(pooled) {
+            *mean += share * (f64::from(value) - *mean);
+        }
+    }
+
+    /// The vector pooled from all chunks.
+    pub fn pooled(&self) -> impl Iterator<Item = f32> {
+        self.mean.iter().map(|&value| value as f32)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// The definition, in f64, where these scores cannot overflow.
+    fn pool_directly(patches: &[(f32, f32)]) -> f64 {
+        let weight = |score: f32| f64::from(score).exp();
+        let total: f64 = patches.iter().map(|&(score, _)| weight(score)).sum();
+        let terms = patches.iter().map(|&(s, h)| weight(s) * f64::from(h));
+        terms.sum::<f64>() / total
+    }
+
+    #[test]
+    fn softmax_survives_scores_that_overflow_exp() {
+        let shares = softmax(&[1000.0, 1000.0 + 3_f32.ln(), -1000.0]);
+        for (share, expected) in shares.iter().zip([0.25, 0.75, 0.0]) {
+            assert!((share - expected).abs() < 1e-4, "{shares:?}");
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn any_chunking_pools_like_the_whole_bag(
+            patches in prop::collection::vec((-200_f32..200.0, -9_f32..9.0), 1..200),
+            chunk_size in 1_usize..50,
+        ) {
+            let mut pool = RunningPool::default();
+            for chunk in patches.chunks(chunk_size) {
+                let scores: Vec<_> = chunk.iter().map(|&(score, _)| score).collect();
+                pool.add(&scores, &[pool_directly(chunk) as f32]);
+            }
+            let pooled = f64::from(pool.pooled().sum::<f32>());
+            prop_assert!((pooled - pool_directly(&patches)).abs() < 1e-5);
+        }
+    }
+}

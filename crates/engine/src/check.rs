@@ -1,0 +1,54 @@
+//! Checks a GPU before trusting it.
+//!
+//! A shader that the driver rejects leaves whatever was in its output buffer, which looks like a
+//! result. So the model is run on a synthetic bag, through the very shaders that real bags will
+//! use, and must give what the CPU gives.
+
+use milscope_models::Blueprint;
+
+use crate::stream::{CHUNK_ROWS, Outputs, Runner};
+use crate::{Engine, Failure};
+
+/// The largest difference allowed, as a share of the largest value of its kind (or of 1).
+const TOLERANCE: f32 = 1e-4;
+
+pub(crate) async fn against_cpu(runner: &Runner, blueprint: &Blueprint) -> Result<(), Failure> {
+    // Not quite a whole chunk, so that the masking of padding is checked too.
+    let values = (CHUNK_ROWS - 7) * blueprint.info().features;
+    let mut random = fastrand::Rng::with_seed(1);
+    let bag: Vec<_> = (0..values).map(|_| random.f32() - 0.5).collect();
+    let chunks = || std::iter::once(Ok(bag.clone()));
+
+    let actual = runner.run(chunks(), drop).await?;
+    let expected = Runner::new(blueprint, &Engine::cpu()).run(chunks(), drop).await?;
+    if agree(&expected, &actual) {
+        Ok(())
+    } else {
+        Err(Failure::device("it gave wrong results on a test bag"))
+    }
+}
+
+fn agree(expected: &Outputs, actual: &Outputs) -> bool {
+    expected.parts().zip(actual.parts()).all(|(expected, actual)| {
+        let scale = expected.iter().fold(1.0, |max, value| value.abs().max(max));
+        let close = |(a, b): (&f32, &f32)| (a - b).abs() <= TOLERANCE * scale;
+        expected.len() == actual.len() && expected.iter().zip(actual).all(close)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_passes_but_a_single_wrong_value_does_not() {
+        let with_logit = |logit| Outputs {
+            scores: vec![vec![0.5, -2.0]],
+            pooled: vec![0.25; 3],
+            logits: Some(vec![logit]),
+        };
+        let verdicts =
+            [3.000_01, 3.01, 0.0, f32::NAN].map(|l| agree(&with_logit(3.0), &with_logit(l)));
+        assert_eq!(verdicts, [true, false, false, false]);
+    }
+}

@@ -1,0 +1,154 @@
+//! Passes a bag through a model a chunk at a time, in memory that does not grow with its size.
+
+use burn::tensor::{Device, Tensor, TensorData, Transaction};
+use milscope_core::pooling::RunningPool;
+use milscope_core::prediction::EngineKind;
+use milscope_models::{AttentionMil, Blueprint};
+
+use crate::{Engine, Failure};
+
+/// Patches in a chunk. Far below WebGPU's limits on buffers and dispatches at any feature width.
+pub(crate) const CHUNK_ROWS: usize = 1024;
+
+/// Features sent to a GPU before waiting for its results. Waiting bounds the memory that uploads
+/// hold, and doing so rarely matters because each wait costs Firefox about 100 ms.
+const FEATURES_IN_FLIGHT: usize = 16 << 20;
+
+/// Added to the scores of padding. Some shader compilers reject an infinite constant.
+const MASKED: f32 = -1e30;
+
+/// What a model computes for a whole bag.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Outputs {
+    /// `[branches][patches]`, before softmax.
+    pub scores: Vec<Vec<f32>>,
+    /// `[branches × embedding]`.
+    pub pooled: Vec<f32>,
+    /// `None` if the model has no head.
+    pub logits: Option<Vec<f32>>,
+}
+
+impl Outputs {
+    /// The scores of each branch, the pooled vectors and the logits.
+    pub fn parts(&self) -> impl Iterator<Item = &Vec<f32>> {
+        self.scores.iter().chain([&self.pooled]).chain(&self.logits)
+    }
+}
+
+/// A model on a device.
+pub(crate) struct Runner {
+    model: AttentionMil,
+    device: Device,
+    pub kind: EngineKind,
+    features: usize,
+    branches: usize,
+}
+
+/// A chunk whose results may still be on their way.
+struct Submitted {
+    patches: usize,
+    /// `[patches and padding, branches]`.
+    scores: Tensor<2>,
+    /// `[branches, embedding]`, from this chunk alone.
+    pooled: Tensor<2>,
+}
+
+/// The results of the chunks fetched so far.
+struct Gathered {
+    scores: Vec<Vec<f32>>,
+    pools: Vec<RunningPool>,
+}
+
+impl Runner {
+    pub fn new(blueprint: &Blueprint, engine: &Engine) -> Self {
+        Self {
+            model: AttentionMil::new(blueprint, &engine.device),
+            device: engine.device.clone(),
+            kind: engine.kind,
+            features: blueprint.info().features,
+            branches: blueprint.info().branches,
+        }
+    }
+
+    /// Runs the model over `chunks` of at most [`CHUNK_ROWS`] rows; there must be at least one.
+    /// `progress` is told how many patches are finished.
+    pub async fn run(
+        &self,
+        chunks: impl Iterator<Item = Result<Vec<f32>, Failure>>,
+        mut progress: impl FnMut(usize),
+    ) -> Result<Outputs, Failure> {
+        let batch_size = match self.kind {
+            EngineKind::Cpu => 1,
+            EngineKind::WebGpu => (FEATURES_IN_FLIGHT / CHUNK_ROWS / self.features).clamp(1, 32),
+        };
+        let mut gathered = Gathered {
+            scores: vec![Vec::new(); self.branches],
+            pools: vec![RunningPool::default(); self.branches],
+        };
+        let mut chunks = chunks.peekable();
+        while chunks.peek().is_some() {
+            let batch = chunks.by_ref().take(batch_size).map(|chunk| Ok(self.submit(chunk?)));
+            gathered.add(batch.collect::<Result<_, Failure>>()?).await?;
+            progress(gathered.scores[0].len());
+        }
+
+        let pooled: Vec<_> = gathered.pools.iter().flat_map(RunningPool::pooled).collect();
+        let logits = match self.model.logits(self.upload(pooled.clone(), self.branches)) {
+            Some(logits) => fetch([logits]).await?.pop(),
+            None => None,
+        };
+        let scores = gathered.scores;
+        Ok(Outputs { scores, pooled, logits })
+    }
+
+    fn submit(&self, mut features: Vec<f32>) -> Submitted {
+        let patches = features.len() / self.features;
+        // On a GPU every chunk has one shape, so the shaders that passed the check are the only
+        // ones that ever run.
+        let rows = match self.kind {
+            EngineKind::Cpu => patches,
+            EngineKind::WebGpu => CHUNK_ROWS,
+        };
+        features.resize(rows * self.features, 0.0);
+        let mut mask = vec![0.0; patches];
+        mask.resize(rows, MASKED);
+
+        let embeddings = self.model.embed(self.upload(features, rows));
+        let scores = self.model.scores(&embeddings);
+        let pooled = AttentionMil::pool(embeddings, scores.clone() + self.upload(mask, rows));
+        Submitted { patches, scores, pooled }
+    }
+
+    fn upload(&self, values: Vec<f32>, rows: usize) -> Tensor<2> {
+        let shape = [rows, values.len() / rows];
+        Tensor::from_data(TensorData::new(values, shape), &self.device)
+    }
+}
+
+impl Gathered {
+    async fn add(&mut self, batch: Vec<Submitted>) -> Result<(), Failure> {
+        let sizes: Vec<_> = batch.iter().map(|chunk| chunk.patches).collect();
+        let fetched =
+            fetch(batch.into_iter().flat_map(|chunk| [chunk.scores, chunk.pooled])).await?;
+
+        let branches = self.scores.len();
+        for (patches, [scores, pooled]) in sizes.into_iter().zip(fetched.as_chunks().0) {
+            for (branch, pooled) in pooled.chunks(pooled.len() / branches).enumerate() {
+                let all = &mut self.scores[branch];
+                all.extend(scores[branch..].iter().step_by(branches).take(patches));
+                self.pools[branch].add(&all[all.len() - patches..], pooled);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Reads tensors back from their device, all in one wait.
+async fn fetch(tensors: impl IntoIterator<Item = Tensor<2>>) -> Result<Vec<Vec<f32>>, Failure> {
+    let transaction = (tensors.into_iter()).fold(Transaction::default(), Transaction::register);
+    let fetched = transaction.execute_async().await.map_err(Failure::device)?;
+    #[cfg(feature = "gpu")]
+    crate::gpu::take_fault()?;
+    let values = fetched.into_iter().map(TensorData::try_into_vec);
+    values.collect::<Result<_, _>>().map_err(Failure::device)
+}

@@ -1,0 +1,108 @@
+//! An array of numbers that stays in its file until rows are asked for.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::element::Element;
+use crate::{Error, Result};
+
+/// Where an array's elements are kept.
+pub(crate) trait Store: Send + Sync {
+    /// The packed elements of some rows of `table`, row after row.
+    fn read(&self, table: Table, rows: Range<usize>) -> Result<Vec<u8>>;
+}
+
+/// One axis of an array.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Axis {
+    /// Which axis it is; `None` if the array has too few, and this one of length 1 stands in.
+    pub index: Option<usize>,
+    pub length: usize,
+}
+
+/// An array seen as rows and columns. Its other axes all have length 1.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Table {
+    pub rows: Axis,
+    pub columns: Axis,
+}
+
+/// An array of numbers, of any shape. Those that are tables can be read.
+#[derive(Clone)]
+pub struct Array {
+    shape: Vec<usize>,
+    element: Element,
+    store: Arc<dyn Store>,
+}
+
+impl Array {
+    pub(crate) fn new(shape: Vec<usize>, element: Element, store: impl Store + 'static) -> Self {
+        let store = Arc::new(store);
+        Self { shape, element, store }
+    }
+
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The number of elements.
+    pub fn count(&self) -> usize {
+        let lengths = self.shape.iter();
+        lengths.fold(1, |count, &length| count.saturating_mul(length))
+    }
+
+    /// Whether the elements are floating-point numbers.
+    pub fn is_float(&self) -> bool {
+        self.element.is_float()
+    }
+
+    /// `[rows, columns]`. A vector is one column, and batch axes of length 1 are passed over.
+    pub fn dimensions(&self) -> Result<[usize; 2]> {
+        let Table { rows, columns } = self.table()?;
+        Ok([rows.length, columns.length])
+    }
+
+    /// Reads some rows, one after the other.
+    pub fn rows_f32(&self, rows: Range<usize>) -> Result<Vec<f32>> {
+        Ok(self.element.decode(self.bytes(rows)?, |value| value as f32))
+    }
+
+    /// Reads everything, row after row.
+    pub fn to_f32(&self) -> Result<Vec<f32>> {
+        self.rows_f32(0..self.dimensions()?[0])
+    }
+
+    /// Reads everything, row after row, keeping whole numbers exact.
+    pub fn to_f64(&self) -> Result<Vec<f64>> {
+        let bytes = self.bytes(0..self.dimensions()?[0])?;
+        Ok(self.element.decode(bytes, |value| value))
+    }
+
+    fn bytes(&self, rows: Range<usize>) -> Result<Vec<u8>> {
+        let table = self.table()?;
+        assert!(rows.end <= table.rows.length, "rows {rows:?} of {table:?}");
+        if rows.is_empty() || table.columns.length == 0 {
+            return Ok(Vec::new());
+        }
+        self.store.read(table, rows)
+    }
+
+    fn table(&self) -> Result<Table> {
+        let mut spare = self.shape.len().saturating_sub(2);
+        let mut axes = self.shape.iter().enumerate().filter(|&(_, &length)| {
+            let is_batch = spare > 0 && length == 1;
+            spare -= usize::from(is_batch);
+            !is_batch
+        });
+        let [rows, columns, third] = [(); 3].map(|()| {
+            let (index, length) = axes.next().unzip();
+            let length = length.copied().unwrap_or(1);
+            Axis { index, length }
+        });
+        match third.index {
+            None => Ok(Table { rows, columns }),
+            Some(_) => Err(Error::NotRows(self.shape.clone())),
+        }
+    }
+}

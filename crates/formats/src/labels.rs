@@ -1,0 +1,31 @@
+//! The truth about a slide and about its patches.
+
+use milscope_core::file::Role;
+use milscope_core::prediction::PatchLabel;
+
+use crate::{Bag, Contents, Error, Result, limits};
+
+/// Reads the label of each of `bag`'s patches. As in torchmil, -1 means unknown.
+pub fn read_patch_labels(contents: &Contents, bag: &Bag) -> Result<Vec<PatchLabel>> {
+    let array = contents.array(Role::PatchLabels)?;
+    bag.check_rows(Role::PatchLabels, array.count())?;
+
+    let highest = f64::from(limits::PATCH_LABEL);
+    let values = array.to_f64()?.into_iter().enumerate();
+    values
+        .map(|(row, value)| match value {
+            -1.0 => Ok(None),
+            0.0.. if value <= highest && value.fract() == 0.0 => Ok(Some(value as u8)),
+            _ => Err(Error::PatchLabel { row, value }),
+        })
+        .collect()
+}
+
+/// Reads a slide's label from an array of one number.
+pub fn read_slide_label(contents: &Contents) -> Result<String> {
+    let array = contents.array(Role::SlideLabel)?;
+    if array.count() != 1 {
+        return Err(Error::Missing(Role::SlideLabel));
+    }
+    Ok(array.to_f32()?[0].to_string())
+}

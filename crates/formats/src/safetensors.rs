@@ -1,0 +1,53 @@
+//! The safetensors format: a JSON table of tensors, then their elements.
+
+use ::safetensors::tensor::{Dtype, Metadata};
+
+use crate::element::Number;
+use crate::strided::{self, Order};
+use crate::{Bytes, Contents, Error, Result};
+
+const FORMAT: &str = "safetensors";
+
+/// The format's own limit on the length of the table.
+const TABLE_LIMIT: u64 = 100_000_000;
+
+/// The length of the table, if `head` is the start of a safetensors file.
+pub(crate) fn table_size(head: &[u8]) -> Option<u64> {
+    let (size, table) = head.split_first_chunk()?;
+    let size = u64::from_le_bytes(*size);
+    (size <= TABLE_LIMIT && table.starts_with(b"{")).then_some(size)
+}
+
+pub(crate) fn open(bytes: &Bytes, table_size: u64) -> Result<Contents> {
+    let table: Metadata =
+        serde_json::from_slice(&bytes.read(8, table_size)?).map_err(Error::damaged(FORMAT))?;
+    let data = bytes.slice(8 + table_size, table.data_len() as u64)?;
+
+    let mut contents = Contents::default();
+    for (name, tensor) in table.tensors() {
+        let shape: Vec<_> = tensor.shape.iter().map(|&length| length as u64).collect();
+        let element = number(tensor.dtype)?.little_endian();
+        let elements = data.skip(tensor.data_offsets.0 as u64)?;
+        let array = strided::array(&elements, &shape, element, Order::RowMajor)?;
+        contents.arrays.insert(name, array);
+    }
+    Ok(contents)
+}
+
+fn number(dtype: Dtype) -> Result<Number> {
+    Ok(match dtype {
+        Dtype::BOOL | Dtype::U8 => Number::U8,
+        Dtype::U16 => Number::U16,
+        Dtype::U32 => Number::U32,
+        Dtype::U64 => Number::U64,
+        Dtype::I8 => Number::I8,
+        Dtype::I16 => Number::I16,
+        Dtype::I32 => Number::I32,
+        Dtype::I64 => Number::I64,
+        Dtype::F16 => Number::F16,
+        Dtype::BF16 => Number::Bf16,
+        Dtype::F32 => Number::F32,
+        Dtype::F64 => Number::F64,
+        other => return Err(Error::NotNumbers(other.to_string())),
+    })
+}

@@ -1,0 +1,83 @@
+//! `cargo xtask`: everything that is done to the project, each task installing what it lacks.
+
+mod dist;
+mod lint;
+mod tools;
+
+use anyhow::Result;
+use clap::Parser;
+use xshell::cmd;
+
+use self::tools::Tools;
+
+/// The packages that make sense only in a browser, as arguments that leave them out.
+const NATIVE: [&str; 5] =
+    ["--workspace", "--exclude", "milscope-page", "--exclude", "milscope-worker"];
+
+/// Tasks of the Milscope project.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build the site and serve it on this machine, rebuilding on every change
+    Serve {
+        /// The port to listen on
+        #[arg(long, default_value_t = 8080)]
+        port: u16,
+    },
+    /// Build the site into pkg/site
+    Build,
+    /// Run the Rust tests, then the browser tests
+    Test,
+    /// Check formatting, lints and types
+    Lint,
+    /// Measure the page on a bag of 200,000 patches
+    Bench,
+    /// Pack the site and this platform's CLI into archives in pkg
+    Dist {
+        /// Pack only this one
+        only: Option<dist::Product>,
+    },
+}
+
+fn main() -> Result<()> {
+    let task = Task::parse();
+    let tools = Tools::new()?;
+    let sh = &tools.shell;
+    match task {
+        Task::Serve { port } => {
+            tools.for_site()?;
+            announce("Building the site, which takes 5 to 15 minutes the first time");
+            Ok(cmd!(sh, "trunk serve --port").arg(port.to_string()).run()?)
+        }
+        Task::Build => build_site(&tools),
+        Task::Test => {
+            tools.for_browser()?;
+            announce("Running the Rust tests");
+            cmd!(sh, "cargo test --locked {NATIVE...}").run()?;
+            in_browser(&tools, "test")
+        }
+        Task::Lint => lint::run(&tools),
+        Task::Bench => {
+            tools.for_browser()?;
+            in_browser(&tools, "bench")
+        }
+        Task::Dist { only } => dist::run(&tools, only),
+    }
+}
+
+fn build_site(tools: &Tools) -> Result<()> {
+    tools.for_site()?;
+    announce("Building the site into pkg/site");
+    Ok(cmd!(tools.shell, "trunk build").run()?)
+}
+
+/// Runs one of the scripts of `tests/package.json` against a fresh build of the site.
+fn in_browser(tools: &Tools, script: &str) -> Result<()> {
+    build_site(tools)?;
+    announce("Driving the site in Chromium");
+    Ok(tools.npm()?.args(["run", script]).run()?)
+}
+
+fn announce(step: &str) {
+    eprintln!("\n==> {step}");
+}

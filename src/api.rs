@@ -1,0 +1,42 @@
+//! `window.milscope`, for scripts and for pages that embed this one.
+
+use std::cell::OnceCell;
+
+use milscope_core::report::Report;
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+use web_sys::File;
+
+use crate::clock::next_frame;
+use crate::intake::NamedFile;
+use crate::workspace::Workspace;
+
+thread_local! {
+    static WORKSPACE: OnceCell<Workspace> = const { OnceCell::new() };
+}
+
+/// Makes `workspace` the one that scripts talk to.
+pub fn expose(workspace: Workspace) {
+    WORKSPACE.with(|exposed| exposed.set(workspace).ok());
+}
+
+/// Opens files as a drop would, and gives the report for their slides once the map is painted.
+#[wasm_bindgen]
+pub async fn open(files: Vec<JsValue>) -> Result<JsValue, JsError> {
+    let workspace = WORKSPACE.with(|exposed| exposed.get().copied());
+    let workspace = workspace.ok_or_else(|| JsError::new("the page has not started"))?;
+    let files: Result<Vec<File>, _> = files.into_iter().map(JsCast::dyn_into).collect();
+    let files = files.map_err(|_| JsError::new("milscope.open takes a list of File objects"))?;
+
+    let mut report = Report::default();
+    let named = files.into_iter().map(NamedFile::from).collect();
+    let outcome = workspace.open(named, |prediction| report.push(prediction)).await;
+    report.errors = outcome.problems;
+    report.errors.extend(outcome.postponed);
+    report.unpaired = outcome.unpaired;
+
+    // The viewer is measured in one frame and on screen in the next.
+    next_frame().await;
+    next_frame().await;
+    Ok(report.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
+}

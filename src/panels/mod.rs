@@ -1,0 +1,15 @@
+//! Everything around the viewer.
+
+mod findings;
+mod focus;
+mod library;
+mod missing;
+mod notices;
+mod status;
+mod verdict;
+
+pub use self::findings::Findings;
+pub use self::library::Library;
+pub use self::missing::Missing;
+pub use self::notices::Notices;
+pub use self::status::{StatusBar, Working};

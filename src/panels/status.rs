@@ -1,0 +1,56 @@
+//! The work in progress, and how the last of it was done.
+
+use leptos::prelude::*;
+use milscope_core::messages::Progress;
+use milscope_core::words;
+
+use crate::workspace::{Job, Workspace};
+
+/// Progress, with a way to cancel. Its style holds it back for a moment, so quick jobs show none.
+#[component]
+pub fn Working() -> impl IntoView {
+    let workspace = expect_context::<Workspace>();
+    let job = workspace.job;
+    let progress = move || job.read().as_ref().and_then(|job| job.progress);
+    let title = move || match job.get()? {
+        Job { name, place: (_, 1), .. } => Some(name),
+        Job { name, place: (number, count), .. } => Some(format!("{number} of {count}: {name}")),
+    };
+    let detail = move || match progress() {
+        Some(Progress { done, total }) => {
+            format!("{} of {}", words::grouped(done as u64), words::patches(total))
+        }
+        None => "Preparing the engine".to_owned(),
+    };
+    view! {
+        <div class="working" hidden=move || job.read().is_none()>
+            <span class="name">{title}</span>
+            <progress
+                aria-label="Progress"
+                value=move || progress().map(|Progress { done, total }| done as f64 / total as f64)
+            ></progress>
+            <span class="hint">{detail}</span>
+            <button class="button" on:click=move |_| workspace.cancel()>"Cancel"</button>
+        </div>
+    }
+}
+
+/// The engine and time of the result on screen.
+#[component]
+pub fn StatusBar() -> impl IntoView {
+    let shown = expect_context::<Workspace>().shown;
+    let run = move || {
+        let shown = shown.get()?;
+        Some(view! {
+            "Computed on " <strong>{shown.prediction.engine.to_string()}</strong>
+            " in " {words::duration(shown.took)}
+            {shown.why_cpu.map(|why| format!(" ({why})"))}
+        })
+    };
+    view! {
+        <footer class="status">
+            <span class="run" role="status">{run}</span>
+            <span>"Nothing leaves this device · Research use only"</span>
+        </footer>
+    }
+}

@@ -1,0 +1,63 @@
+//! What stands in for the map when a bag has no coordinates: its patches in order of attention.
+
+use leptos::prelude::*;
+use milscope_core::attention::Scale;
+use milscope_core::words;
+use milscope_render::Layer;
+
+use super::View;
+
+/// Patches listed at first, and added at each request for more.
+const PAGE: usize = 100;
+
+/// The patches as bars, most attended first.
+#[component]
+pub fn Ranked(view: View, #[prop(into)] layer: Signal<Layer>) -> impl IntoView {
+    let prediction = view.prediction();
+    let patches = prediction.patches();
+    let listed = RwSignal::new(PAGE);
+    let rows = move || {
+        let top = view
+            .with_attention(|attention| attention.ranking[..listed.get().min(patches)].to_vec());
+        top.into_iter().map(|patch| row(view, &layer.read(), patch)).collect_view()
+    };
+    view! {
+        <div class="ranked">
+            <h2>"Patches by share of attention"</h2>
+            <p class="hint">
+                "This bag came without coordinates, so there is no map. For one, add "
+                <code>{format!("{}_coords.npy", prediction.name)}</code> "."
+            </p>
+            <ol>{rows}</ol>
+            <button
+                class="button"
+                hidden={move || listed.get() >= patches}
+                on:click=move |_| *listed.write() += PAGE
+            >
+                "Show more"
+            </button>
+        </div>
+    }
+}
+
+fn row(view: View, layer: &Layer, patch: usize) -> impl IntoView + use<> {
+    let (share, length) = view.with_attention(|a| (a.shares[patch], a.level(patch, Scale::Linear)));
+    let label =
+        (view.prediction().patch_labels.as_ref()).map(|labels| words::patch_label(labels[patch]));
+    view! {
+        <li>
+            <button
+                class="row"
+                aria-pressed=move || (view.selected.get() == Some(patch)).to_string()
+                on:click=move |_| view.visit(patch)
+            >
+                <span>"Patch " {patch}</span>
+                <span class="bar">
+                    <i style:width=format!("{}%", 100.0 * length) style:background=layer.colour(patch).to_string()></i>
+                </span>
+                <span class="figure">{words::share(share)}</span>
+                {label.map(|label| view! { <span class="hint">{label}</span> })}
+            </button>
+        </li>
+    }
+}

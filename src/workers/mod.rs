@@ -1,0 +1,173 @@
+//! The page's workers: which engine gets a job, and who takes over when one fails.
+
+mod adapter;
+mod link;
+mod turns;
+
+use std::cell::{Cell, RefCell};
+
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, Shared};
+use js_sys::Map;
+use leptos::prelude::window;
+use milscope_core::messages::{Progress, Request, Response};
+use milscope_core::prediction::EngineKind;
+use web_sys::{File, UrlSearchParams};
+
+use self::link::Link;
+pub use self::turns::Turns;
+
+/// Whether a job should wait for the GPU engine, which is slow to fetch and to start.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Haste {
+    /// Use the GPU if there is one.
+    Normal,
+    /// Use the CPU, unless the address asks for the GPU.
+    AtOnce,
+}
+
+/// Holds the user's files and gets work done on them. Dropping a future stops its worker.
+pub struct Workers {
+    /// By [`FileRef::id`](milscope_core::file::FileRef::id).
+    files: RefCell<Vec<File>>,
+    /// Apart from the others, so that a drop is answered while a long job runs.
+    reader: Post,
+    cpu: Post,
+    gpu: Post,
+    gpu_forced: bool,
+    gpu_offered: Shared<LocalBoxFuture<'static, Result<(), &'static str>>>,
+    gpu_failure: RefCell<Option<String>>,
+}
+
+impl Workers {
+    /// Starts the CPU workers and looks for a GPU, as `?engine=` allows.
+    pub fn start() -> Self {
+        let query = window().location().search().and_then(|s| UrlSearchParams::new_with_str(&s));
+        let asked = query.ok().and_then(|query| query.get("engine"));
+        let gpu_forced = asked.as_deref() == Some("webgpu");
+        let gpu_offered = async move {
+            match asked.as_deref() {
+                Some("cpu") => Err("the address asks for it"),
+                _ => adapter::probe(gpu_forced).await,
+            }
+        };
+        let workers = Self {
+            files: RefCell::default(),
+            reader: Post::new(EngineKind::Cpu),
+            cpu: Post::new(EngineKind::Cpu),
+            gpu: Post::new(EngineKind::WebGpu),
+            gpu_forced,
+            gpu_offered: gpu_offered.boxed_local().shared(),
+            gpu_failure: RefCell::default(),
+        };
+        workers.reader.warm_up();
+        workers.cpu.warm_up();
+        workers
+    }
+
+    /// Starts fetching the GPU engine, if it is going to be used.
+    pub async fn warm_up_gpu(&self) {
+        if self.why_not_gpu(Haste::Normal).await.is_none() {
+            self.gpu.warm_up();
+        }
+    }
+
+    /// Keeps a file and gives its id.
+    pub fn hold(&self, file: File) -> usize {
+        let mut files = self.files.borrow_mut();
+        files.push(file);
+        files.len() - 1
+    }
+
+    /// The size in bytes of the file with this id.
+    pub fn file_size(&self, id: usize) -> u64 {
+        self.files.borrow()[id].size() as u64
+    }
+
+    /// Answers a request that needs no engine. The error is the cause of a crash.
+    pub async fn read(&self, request: &Request) -> Result<Response, String> {
+        self.reader.call_twice(request, &self.attachments(request), &drop).await
+    }
+
+    /// Answers a request on the best engine that works, and says why if that was not the GPU.
+    pub async fn compute(
+        &self,
+        request: &Request,
+        haste: Haste,
+        progress: &dyn Fn(Progress),
+    ) -> Result<(Response, Option<String>), String> {
+        let files = self.attachments(request);
+        if self.why_not_gpu(haste).await.is_none() {
+            match self.gpu.call(request, &files, progress).await {
+                Ok(response) => return Ok((response, None)),
+                Err(cause) => {
+                    drop(self.gpu_failure.replace(Some(format!("WebGPU failed: {cause}"))))
+                }
+            }
+        }
+        let response = self.cpu.call_twice(request, &files, progress).await?;
+        Ok((response, self.why_not_gpu(haste).await))
+    }
+
+    async fn why_not_gpu(&self, haste: Haste) -> Option<String> {
+        if haste == Haste::AtOnce && !self.gpu_forced {
+            return Some("the example is too small to need a GPU".to_owned());
+        }
+        let unfit = self.gpu_offered.clone().await.err().map(str::to_owned);
+        unfit.or_else(|| self.gpu_failure.borrow().clone())
+    }
+
+    fn attachments(&self, request: &Request) -> Map {
+        let (held, attached) = (self.files.borrow(), Map::new());
+        for file in request.files() {
+            attached.set(&file.id.into(), &held[file.id]);
+        }
+        attached
+    }
+}
+
+/// A place for one worker, which is started when needed and replaced when it fails.
+struct Post {
+    engine: EngineKind,
+    idle: Cell<Option<Link>>,
+}
+
+impl Post {
+    fn new(engine: EngineKind) -> Self {
+        let idle = Cell::default();
+        Self { engine, idle }
+    }
+
+    fn take(&self) -> Result<Link, String> {
+        self.idle.take().map_or_else(|| Link::start(self.engine), Ok)
+    }
+
+    fn warm_up(&self) {
+        self.idle.set(self.take().ok());
+    }
+
+    async fn call(
+        &self,
+        request: &Request,
+        files: &Map,
+        progress: &dyn Fn(Progress),
+    ) -> Result<Response, String> {
+        let mut link = self.take()?;
+        let response = link.call(request, files, progress).await?;
+        self.idle.set(Some(link));
+        Ok(response)
+    }
+
+    /// Gives a fresh worker one more try, there being no other engine to fall back to.
+    async fn call_twice(
+        &self,
+        request: &Request,
+        files: &Map,
+        progress: &dyn Fn(Progress),
+    ) -> Result<Response, String> {
+        match self.call(request, files, progress).await {
+            Err(_) => self.call(request, files, progress).await,
+            response => response,
+        }
+    }
+}

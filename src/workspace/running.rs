@@ -1,0 +1,169 @@
+//! Runs slides one after another, with progress and cancelling.
+
+use std::sync::Arc;
+
+use futures::future::abortable;
+use leptos::prelude::*;
+use milscope_core::catalog::{Catalog, SlideFiles};
+use milscope_core::file::{FileRef, Problem};
+use milscope_core::messages::{Request, Response};
+use milscope_core::prediction::Prediction;
+use milscope_core::words;
+
+use super::opening::Outcome;
+use super::{Job, Shown, Status, Workspace, crashed};
+use crate::clock::now;
+use crate::workers::Haste;
+
+/// Slides to run with one model. The first that works goes on screen.
+pub(super) struct Batch {
+    pub slides: Vec<SlideFiles>,
+    pub model: Option<FileRef>,
+    /// The catalog as it was before the files that gave rise to this batch.
+    pub before: Catalog,
+    pub is_example: bool,
+}
+
+impl Batch {
+    pub fn new(slides: Vec<SlideFiles>, model: Option<FileRef>) -> Self {
+        Self { slides, model, before: Catalog::default(), is_example: false }
+    }
+}
+
+impl Workspace {
+    /// Stops all work. Results so far stay, and the other slides can be run later.
+    pub fn cancel(self) {
+        for batch in self.backstage().running.take() {
+            batch.abort();
+        }
+        self.job.set(None);
+    }
+
+    pub(super) fn run_in_background(self, slides: Vec<SlideFiles>) {
+        let batch = Batch::new(slides, self.model.get_untracked().map(|model| model.file));
+        leptos::task::spawn_local(
+            async move { self.run(batch, &mut Outcome::default(), |_| ()).await },
+        );
+    }
+
+    pub(super) async fn run(
+        self,
+        batch: Batch,
+        outcome: &mut Outcome,
+        mut each: impl FnMut(&Prediction),
+    ) {
+        let mut finished = 0;
+        let mut reason = "No model is ready for this slide yet; open one to run it.";
+        if let (Some(model), false) = (&batch.model, batch.slides.is_empty()) {
+            let backstage = self.backstage();
+            let mut wish = Some(backstage.wish.get() + 1);
+            backstage.wish.update(|wish| wish + 1);
+            let (work, handle) = abortable(async {
+                for slide in &batch.slides {
+                    match self.result(slide, model, &batch, finished + 1).await {
+                        Ok(shown) => {
+                            each(&shown.prediction);
+                            self.succeed(slide, shown, wish.take() == Some(backstage.wish.get()));
+                        }
+                        Err(problem) => {
+                            self.fail(slide, model, &batch, &problem);
+                            outcome.problems.push(problem);
+                        }
+                    }
+                    finished += 1;
+                }
+            });
+            backstage.running.borrow_mut().push(handle);
+            work.await.unwrap_or_default();
+            reason = "This slide was cancelled; select it to run it again.";
+        }
+        let unfinished = batch.slides[finished..].iter();
+        outcome.postponed.extend(unfinished.map(|slide| slide.bag.problem(reason)));
+    }
+
+    async fn result(
+        self,
+        slide: &SlideFiles,
+        model: &FileRef,
+        batch: &Batch,
+        number: usize,
+    ) -> Result<Shown, Problem> {
+        let backstage = self.backstage();
+        let recall = || backstage.recent.borrow().get(slide, model);
+        if let Some(shown) = recall() {
+            return Ok(shown);
+        }
+        let _turn = backstage.computing.take().await;
+        if let Some(shown) = recall() {
+            return Ok(shown);
+        }
+
+        let announce = |progress| {
+            let (name, place) = (slide.name.clone(), (number, batch.slides.len()));
+            self.job.set(Some(Job { slide: slide.id(), name, place, progress }));
+        };
+        announce(None);
+        let started = now();
+        let request = Request::Predict { model: model.clone(), slide: slide.clone() };
+        let haste = if batch.is_example { Haste::AtOnce } else { Haste::Normal };
+        let answer =
+            backstage.workers.compute(&request, haste, &|so_far| announce(Some(so_far))).await;
+        self.job.set(None);
+
+        match answer {
+            Ok((Response::Predicted(prediction), why_cpu)) => {
+                let shown = Shown {
+                    slide: slide.id(),
+                    model: model.clone(),
+                    prediction: Arc::from(prediction),
+                    took: now().saturating_sub(started),
+                    why_cpu,
+                    is_example: batch.is_example,
+                };
+                backstage.recent.borrow_mut().keep(slide.clone(), shown.clone());
+                Ok(shown)
+            }
+            Ok((Response::Refused(problem), _)) => Err(problem),
+            other => Err(crashed(&slide.bag, &other.err().unwrap_or_default())),
+        }
+    }
+
+    fn succeed(self, slide: &SlideFiles, shown: Shown, is_wished_for: bool) {
+        let prediction = &shown.prediction;
+        let verdict = prediction.top_class().map(|(class, probability)| {
+            format!("{} · {}", prediction.model.class_title(class), words::probability(probability))
+        });
+        let verdict = verdict.unwrap_or_else(|| words::patches(prediction.patches()));
+        self.set_status(slide, &shown.model, Status::Done(verdict));
+
+        let is_open = shown.is_example || self.catalog.read_untracked().slide(slide.id()).is_some();
+        if is_wished_for && is_open {
+            self.shown.set(Some(shown));
+        }
+        let superseded: Vec<_> = (self.catalog.read_untracked().slides())
+            .take_while(|old| old.id() < slide.id())
+            .filter(|old| old.name == slide.name && self.is_same_file(&old.bag, &slide.bag))
+            .map(SlideFiles::id)
+            .collect();
+        superseded.into_iter().for_each(|id| self.close(id));
+    }
+
+    /// A slide that worked until it gained the file at fault goes back to how it was.
+    fn fail(self, slide: &SlideFiles, model: &FileRef, batch: &Batch, problem: &Problem) {
+        if !batch.is_example {
+            self.notices.write().push(problem.clone());
+        }
+        match batch.before.slide(slide.id()) {
+            Some(earlier) if earlier != slide && problem.file != slide.bag.path => {
+                self.catalog.write().restore(earlier.clone());
+            }
+            _ => self.set_status(slide, model, Status::Failed),
+        }
+    }
+
+    fn set_status(self, slide: &SlideFiles, model: &FileRef, status: Status) {
+        if self.model.read_untracked().as_ref().is_some_and(|in_use| in_use.file == *model) {
+            self.statuses.write().insert(slide.id(), status);
+        }
+    }
+}
