@@ -28,7 +28,7 @@ pub fn Findings(view: View, shown: Shown) -> impl IntoView {
             <section class="summary">
                 {is_example.then(about_example)}
                 <h2 class="slide-name">{prediction.name.clone()}</h2>
-                <p class="hint">{words::patches(prediction.patches())} {size} " · " {model_name}</p>
+                <p class="hint">{words::patches(prediction.patches())} {size} <br /> "Model: " {model_name}</p>
                 <p class="caution" hidden=move || !is_outdated()>
                     "This result is from an earlier model, not the one now selected."
                 </p>

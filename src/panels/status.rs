@@ -44,13 +44,13 @@ pub fn StatusBar() -> impl IntoView {
         Some(view! {
             "Computed on " <strong>{shown.prediction.engine.to_string()}</strong>
             " in " {words::duration(shown.took)}
-            {shown.why_cpu.map(|why| format!(" ({why})"))}
+            {shown.why_cpu.map(|why| view! { <span class="aside">" (" {why} ")"</span> })}
         })
     };
     view! {
         <footer class="status">
             <span class="run" role="status">{run}</span>
-            <span>"Nothing leaves this device · Research use only"</span>
+            <span><span class="aside">"Nothing leaves this device · "</span> "Research use only"</span>
         </footer>
     }
 }

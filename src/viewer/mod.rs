@@ -35,7 +35,7 @@ pub fn Viewer(view: View) -> impl IntoView {
         };
         view! { <div class="panes">{truth} <Pane view layer=attention /></div> }.into_any()
     } else {
-        view! { <Ranked view layer=attention /> }.into_any()
+        view! { <Ranked view /> }.into_any()
     };
     view! {
         <section class="stage viewer" aria-label="Attention">

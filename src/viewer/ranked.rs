@@ -3,7 +3,6 @@
 use leptos::prelude::*;
 use milscope_core::attention::Scale;
 use milscope_core::words;
-use milscope_render::Layer;
 
 use super::View;
 
@@ -12,14 +11,14 @@ const PAGE: usize = 100;
 
 /// The patches as bars, most attended first.
 #[component]
-pub fn Ranked(view: View, #[prop(into)] layer: Signal<Layer>) -> impl IntoView {
+pub fn Ranked(view: View) -> impl IntoView {
     let prediction = view.prediction();
     let patches = prediction.patches();
     let listed = RwSignal::new(PAGE);
     let rows = move || {
         let top = view
             .with_attention(|attention| attention.ranking[..listed.get().min(patches)].to_vec());
-        top.into_iter().map(|patch| row(view, &layer.read(), patch)).collect_view()
+        top.into_iter().map(|patch| row(view, patch)).collect_view()
     };
     view! {
         <div class="ranked">
@@ -40,7 +39,7 @@ pub fn Ranked(view: View, #[prop(into)] layer: Signal<Layer>) -> impl IntoView {
     }
 }
 
-fn row(view: View, layer: &Layer, patch: usize) -> impl IntoView + use<> {
+fn row(view: View, patch: usize) -> impl IntoView {
     let (share, length) = view.with_attention(|a| (a.shares[patch], a.level(patch, Scale::Linear)));
     let label =
         (view.prediction().patch_labels.as_ref()).map(|labels| words::patch_label(labels[patch]));
@@ -53,7 +52,7 @@ fn row(view: View, layer: &Layer, patch: usize) -> impl IntoView + use<> {
             >
                 <span>"Patch " {patch}</span>
                 <span class="bar">
-                    <i style:width=format!("{}%", 100.0 * length) style:background=layer.colour(patch).to_string()></i>
+                    <i style:width=format!("{}%", 100.0 * length)></i>
                 </span>
                 <span class="figure">{words::share(share)}</span>
                 {label.map(|label| view! { <span class="hint">{label}</span> })}

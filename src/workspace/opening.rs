@@ -67,6 +67,7 @@ impl Workspace {
     /// Lists the files, and decides what to run.
     async fn take_in(self, files: Vec<NamedFile>, problems: &mut Vec<Problem>) -> Batch {
         let entries = self.recognise(files, problems).await;
+        let all_readable = problems.is_empty();
         let before = self.catalog.get_untracked();
         let accepted = entries.len();
         let added = self.catalog.write().add(entries);
@@ -89,7 +90,7 @@ impl Workspace {
         let mut slides = added.slides;
         if let Some(first) = models.first() {
             self.use_model(first.clone());
-            if slides.is_empty() {
+            if slides.is_empty() && all_readable {
                 self.cancel();
                 slides = self.all_slides();
             }

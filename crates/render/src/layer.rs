@@ -75,11 +75,6 @@ impl Layer {
     pub fn legend(&self) -> &Legend {
         &self.legend
     }
-
-    /// The colour of one patch.
-    pub fn colour(&self, patch: usize) -> Rgb {
-        self.palette[usize::from(self.levels[patch])]
-    }
 }
 
 #[cfg(test)]

@@ -4,6 +4,8 @@ mod dist;
 mod lint;
 mod tools;
 
+use std::process::ExitCode;
+
 use anyhow::Result;
 use clap::Parser;
 use xshell::cmd;
@@ -15,7 +17,7 @@ const NATIVE: [&str; 5] =
     ["--workspace", "--exclude", "milscope-page", "--exclude", "milscope-worker"];
 
 /// Tasks of the Milscope project.
-#[derive(Parser)]
+#[derive(Clone, Copy, Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Build the site and serve it on this machine, rebuilding on every change
@@ -39,8 +41,12 @@ enum Task {
     },
 }
 
-fn main() -> Result<()> {
-    let task = Task::parse();
+fn main() -> ExitCode {
+    let outcome = run(Task::parse()).inspect_err(|error| eprintln!("error: {error:#}"));
+    ExitCode::from(u8::from(outcome.is_err()))
+}
+
+fn run(task: Task) -> Result<()> {
     let tools = Tools::new()?;
     let sh = &tools.shell;
     match task {

@@ -1,0 +1,33 @@
+// Results against PyTorch's, on both engines.
+
+import { join } from "node:path";
+import { expect } from "@playwright/test";
+import { type App, test } from "./support/app";
+import { type Case, FIXTURES, REFERENCE, suite } from "./support/cases";
+
+/** All in one page, so that no case may be affected by those before it. */
+async function runAll(app: App, engine: string, cases: Case[]): Promise<void> {
+  expect(cases).not.toEqual([]);
+  await app.visit(`?engine=${engine}`);
+  for (const one of cases) {
+    await test.step(one.name, async () => {
+      const report = await app.run(one);
+      if (report.slides.length > 0) expect(report.engine).toBe(engine);
+    });
+  }
+}
+
+for (const engine of ["cpu", "webgpu"]) {
+  test(`the project's cases hold on ${engine}`, async ({ app }) => {
+    test.slow();
+    await runAll(app, engine, suite(FIXTURES));
+  });
+
+  test(`the reference cases hold on ${engine}`, async ({ app }) => {
+    test.skip(!REFERENCE, "MILSCOPE_REFERENCE_DATA is not set");
+    test.slow();
+    const cases = suite(join(REFERENCE ?? "", "mil"));
+    const readable = (one: Case): boolean => /^(real|seed)\/.*safetensors$/.test(one.name);
+    await runAll(app, engine, cases.filter(readable));
+  });
+}

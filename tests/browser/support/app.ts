@@ -1,0 +1,139 @@
+// The page, as tests drive it.
+
+import { join } from "node:path";
+import { test as base, expect, type JSHandle, type Locator, type Page } from "@playwright/test";
+import { type Case, FIXTURES } from "./cases";
+import { Host } from "./host";
+
+export interface Report {
+  engine: string;
+  slides: {
+    name: string;
+    patches: number;
+    classes: string[];
+    probabilities: number[] | null;
+    patch_size: number | null;
+    coords: number[][] | null;
+    scores: number[][];
+  }[];
+  errors: { file: string; message: string }[];
+  unpaired: string[];
+}
+
+declare global {
+  interface Window {
+    milscope: { open(files: File[]): Promise<Report> };
+  }
+}
+
+/** A file below a root folder, or that and the name to give it. */
+export type Named = string | [path: string, name: string];
+
+export class App {
+  constructor(
+    readonly page: Page,
+    readonly host: Host,
+  ) {}
+
+  /** The attention map, which is the last one. */
+  get map(): Locator {
+    return this.page.locator(".map").last();
+  }
+
+  get slideName(): Locator {
+    return this.page.locator(".slide-name");
+  }
+
+  get status(): Locator {
+    return this.page.getByRole("status");
+  }
+
+  get alert(): Locator {
+    return this.page.getByRole("alert");
+  }
+
+  async visit(query = ""): Promise<void> {
+    await this.page.goto(this.host.url + query);
+  }
+
+  /** `File`s that are backed by the disk, as a user's are. */
+  async files(files: Named[], root = FIXTURES): Promise<JSHandle<File[]>> {
+    const named = files.map((file) => (typeof file === "string" ? [file, file] : file));
+    const input = await this.page.evaluateHandle(() =>
+      Object.assign(document.createElement("input"), { type: "file", multiple: true }),
+    );
+    await input.setInputFiles(named.map(([path]) => join(root, path)));
+    return input.evaluateHandle(
+      (input, named) => [...(input.files ?? [])].map((file, i) => new File([file], named[i][1])),
+      named,
+    );
+  }
+
+  async open(files: Named[], root = FIXTURES): Promise<Report> {
+    return (await this.files(files, root)).evaluate((files) => window.milscope.open(files));
+  }
+
+  /** Opens a case's files and checks the report. */
+  async run(one: Case): Promise<Report> {
+    const report = await this.open(one.files, one.root);
+    one.check(report);
+    return report;
+  }
+
+  /** Drags files onto the page. */
+  async drop(files: Named[], root = FIXTURES): Promise<void> {
+    const dataTransfer = await (
+      await this.files(files, root)
+    ).evaluateHandle((files) => {
+      const transfer = new DataTransfer();
+      for (const file of files) transfer.items.add(file);
+      return transfer;
+    });
+    await this.page.dispatchEvent("h1", "dragenter", { dataTransfer });
+    await expect(this.page.getByText("Drop to open")).toBeVisible();
+    await this.page.dispatchEvent("h1", "drop", { dataTransfer });
+  }
+
+  /** Waits until the camera rests and the maps are painted for it. */
+  async settled(): Promise<void> {
+    await this.page.waitForTimeout(100);
+    await expect(this.page.locator("canvas.overview:not([hidden])")).toHaveCount(0);
+  }
+
+  /** The bytes of wasm memory of the page and all its workers. Such memory never shrinks. */
+  async wasmMemory(): Promise<number> {
+    // Starting a module that is running only gives back its exports.
+    const measure = async (script: string): Promise<number> => {
+      const module = (await import(script)) as { default(): Promise<WebAssembly.Exports> };
+      return ((await module.default()).memory as WebAssembly.Memory).buffer.byteLength;
+    };
+    const glue = await this.page.locator("script[data-glue]").getAttribute("data-glue");
+    let bytes = await this.page.evaluate(measure, new URL(glue ?? "", this.host.url).href);
+    for (const worker of this.page.workers()) {
+      const wasm = await worker.evaluate(() =>
+        performance
+          .getEntriesByType("resource")
+          .map(({ name }) => name)
+          .find((name) => name.includes("_bg.wasm")),
+      );
+      bytes += await worker.evaluate(measure, String(wasm).replace("_bg.wasm", ".js"));
+    }
+    return bytes;
+  }
+}
+
+/** Gives each test the page on a host of its own, and fails it if the page's code panics. */
+export const test = base.extend<{ app: App }>({
+  app: async ({ page }, use) => {
+    const host = await new Host().start();
+    const panics: string[] = [];
+    page.on("pageerror", (error) => {
+      if (!/worker-[cg]pu|sabotage/.test(`${error.message} ${error.stack}`)) {
+        panics.push(error.stack ?? error.message);
+      }
+    });
+    await use(new App(page, host));
+    host.stop();
+    expect(panics).toEqual([]);
+  },
+});

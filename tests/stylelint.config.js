@@ -1,0 +1,4 @@
+export default {
+  extends: "stylelint-config-standard",
+  rules: { "no-descending-specificity": null },
+};
