@@ -5,9 +5,11 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use milscope_core::file::FileRef;
+use milscope_core::file::{FileRef, Problem};
+use milscope_core::naming::{extension, is_hidden, may_hold_data};
 use milscope_engine::Files;
 use milscope_formats::{Bytes, Source};
+use walkdir::WalkDir;
 
 /// The files named on the command line. Each is open only while it is being read.
 #[derive(Default)]
@@ -19,18 +21,58 @@ impl Disk {
     /// Gives a path a number.
     pub fn add(&mut self, path: &Path) -> FileRef {
         self.paths.push(path.to_owned());
-        FileRef {
-            id: self.paths.len() - 1,
-            path: path.to_string_lossy().replace(MAIN_SEPARATOR, "/"),
-        }
+        FileRef::new(self.paths.len() - 1, path.to_string_lossy().replace(MAIN_SEPARATOR, "/"))
     }
+
+    /// Adds files, and all the files below folders in the order of their names. Hidden folders
+    /// are passed over, and links are followed.
+    pub fn add_all(
+        &mut self,
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> (Vec<FileRef>, Vec<Problem>) {
+        let (mut files, mut problems) = (Vec::new(), Vec::new());
+        for path in paths {
+            let walk = WalkDir::new(&path).follow_links(true).sort_by_file_name().into_iter();
+            for entry in walk.filter_entry(|entry| {
+                entry.depth() == 0 || !is_hidden(&entry.file_name().to_string_lossy())
+            }) {
+                match entry {
+                    Ok(entry) if entry.file_type().is_dir() => {}
+                    Ok(entry) => files.push(FileRef {
+                        came_with_folder: entry.depth() > 0,
+                        ..self.add(entry.path())
+                    }),
+                    // What a loop leads to has been listed already.
+                    Err(error) if error.loop_ancestor().is_some() => {}
+                    Err(error) => {
+                        let file = FileRef {
+                            came_with_folder: error.depth() > 0,
+                            ..self.add(error.path().unwrap_or(path.as_ref()))
+                        };
+                        let cause = error.into_io_error().map(milscope_formats::Error::Io);
+                        problems.extend(
+                            cause
+                                .filter(|_| !file.came_with_folder || !is_other_kind(&file))
+                                .map(|cause| file.problem(cause)),
+                        );
+                    }
+                }
+            }
+        }
+        (files, problems)
+    }
+}
+
+/// Whether a path that cannot be read is, say, a dead link to an image, rather than data or a folder.
+fn is_other_kind(file: &FileRef) -> bool {
+    !extension(&file.path).is_empty() && !may_hold_data(file)
 }
 
 impl Files for Disk {
     fn open(&self, file: &FileRef) -> io::Result<Bytes> {
         let file = File::open(&self.paths[file.id])?;
         let size = file.metadata()?.len();
-        Ok(Bytes::new(OpenFile { file: Mutex::new(file), size }))
+        Ok(Bytes::buffered(OpenFile { file: Mutex::new(file), size }))
     }
 }
 

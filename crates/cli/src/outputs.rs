@@ -13,7 +13,7 @@ use milscope_core::prediction::Prediction;
 use milscope_formats::export;
 use milscope_render::figure;
 
-use crate::table::printable;
+use crate::terminal::printable;
 
 /// The value of `--scale`.
 #[derive(Clone, Copy, ValueEnum)]

@@ -10,25 +10,28 @@ use indicatif::{ProgressBar, ProgressStyle};
 use milscope_core::catalog::{Catalog, SlideFiles};
 use milscope_core::file::Problem;
 use milscope_core::messages::Progress;
+use milscope_core::model::ModelRef;
 use milscope_core::prediction::Prediction;
 use milscope_core::report::Report;
-use milscope_engine::{Failure, load_model, recognise};
+use milscope_engine::{Failure, load_model, read_scores, recognise};
 
 use crate::device::{Choice, Session};
 use crate::disk::Disk;
 use crate::outputs::{Outputs, ScaleName};
-use crate::table::{Summary, printable};
+use crate::settings::Settings;
+use crate::table::Summary;
+use crate::terminal::{self, printable};
 
 /// The command line of `milscope predict`.
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The model's weights
+    /// A checkpoint or a model file; files of scores need none
     #[arg(long, short)]
-    model: PathBuf,
+    model: Option<PathBuf>,
 
-    /// Feature bags, with their coordinates and labels; they are paired by name
-    #[arg(required = true, value_name = "FILE")]
-    files: Vec<PathBuf>,
+    /// Feature bags with their coordinates and labels, or whole folders; files are paired by name
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
 
     /// Print the full report, with every patch's score, as JSON
     #[arg(long)]
@@ -45,6 +48,9 @@ pub struct Arguments {
     /// Where to compute
     #[arg(long, value_enum, default_value = "auto")]
     device: Choice,
+
+    #[command(flatten)]
+    settings: Settings,
 }
 
 /// Reports every slide that works, and fails if anything did not.
@@ -73,16 +79,14 @@ struct Run<'a> {
 
 impl Run<'_> {
     fn predict_all(&mut self) -> anyhow::Result<()> {
-        let Arguments { model, out, scale, device, .. } = self.arguments;
+        let Arguments { model, out, scale, device, settings, .. } = self.arguments;
         let mut disk = Disk::default();
-        let model = disk.add(model);
-        let blueprint = match load_model(&disk, &model) {
-            Ok(blueprint) => blueprint,
-            Err(problem) => {
-                self.fail(problem);
-                return Ok(());
-            }
-        };
+        let model = model
+            .as_ref()
+            .map(|path| ModelRef { file: disk.add(path), choices: settings.choices() });
+        let loaded = model.map(|model| load_model(&disk, &model)).transpose();
+        let Ok(blueprint) = loaded.map_err(|problem| self.fail(problem)) else { return Ok(()) };
+
         let slides = self.gather_slides(&mut disk);
         if slides.is_empty() {
             if self.report.errors.is_empty() {
@@ -90,15 +94,25 @@ impl Run<'_> {
             }
             return Ok(());
         }
+        let needs_model = slides.iter().any(SlideFiles::needs_model);
+        if needs_model && blueprint.is_none() {
+            bail!("These features need a model; give it with --model.");
+        }
 
         let mut outputs = (out.as_deref().map(|out| Outputs::create(out, *scale))).transpose()?;
-        let mut session = Session::start(&blueprint, *device).map_err(device_error)?;
+        let session =
+            blueprint.as_ref().filter(|_| needs_model).map(|model| Session::start(model, *device));
+        let mut session = session.transpose().map_err(device_error)?;
         for (index, slide) in slides.iter().enumerate() {
             let bar = progress_bar(slide, index, slides.len())?;
-            let outcome = session.predict(&disk, slide, &|Progress { done, total }| {
+            let progress = |Progress { done, total }| {
                 bar.set_length(total as u64);
                 bar.set_position(done as u64);
-            });
+            };
+            let outcome = match session.as_mut().filter(|_| slide.needs_model()) {
+                Some(session) => session.predict(&disk, slide, &progress),
+                None => read_scores(&disk, slide).map_err(Failure::Input),
+            };
             bar.finish_and_clear();
             match outcome {
                 Ok(prediction) => self.succeed(&prediction, outputs.as_mut())?,
@@ -110,27 +124,23 @@ impl Run<'_> {
     }
 
     fn gather_slides(&mut self, disk: &mut Disk) -> Vec<SlideFiles> {
-        let files = self.arguments.files.iter().map(|path| disk.add(path)).collect();
-        let (entries, unreadable) = recognise(disk, files);
+        let (files, unlisted) = disk.add_all(&self.arguments.paths);
         let mut catalog = Catalog::default();
-        let added = catalog.add(entries);
+        let added = catalog.add(recognise(disk, files));
 
-        // `*` will often take in the model along with the slides.
-        let is_the_model = |path| same_file::is_same_file(path, &self.arguments.model);
-        let other_models: Vec<_> = (added.models.iter())
-            .filter(|file| !is_the_model(&file.path).unwrap_or(false))
-            .map(|file| file.problem("This is a model, not a slide; give it with --model."))
-            .collect();
-        for problem in unreadable.into_iter().chain(added.problems).chain(other_models) {
+        // `*` will often take in the model along with the slides, and a folder may hold any.
+        let model = self.arguments.model.as_ref();
+        let is_the_model =
+            |path| model.is_some_and(|model| same_file::is_same_file(path, model).unwrap_or(false));
+        let other_models = (added.models.iter())
+            .filter(|file| !file.came_with_folder && !is_the_model(&file.path))
+            .map(|file| file.problem("This is a model, not a slide; give it with --model."));
+        for problem in unlisted.into_iter().chain(added.problems).chain(other_models) {
             self.fail(problem);
         }
         for entry in catalog.unpaired() {
-            let (path, role) = (&entry.file.path, entry.role);
-            eprintln!(
-                "warning: {}: No bag has this name, so its {role} went unused.",
-                printable(path)
-            );
-            self.report.unpaired.push(path.clone());
+            terminal::report_unpaired(entry);
+            self.report.unpaired.push(entry.file.path.clone());
         }
         added.slides
     }
@@ -149,7 +159,7 @@ impl Run<'_> {
     }
 
     fn fail(&mut self, problem: Problem) {
-        eprintln!("error: {}", printable(&problem.to_string()));
+        terminal::report(&problem);
         self.report.errors.push(problem);
     }
 }

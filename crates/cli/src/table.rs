@@ -4,26 +4,34 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use comfy_table::{CellAlignment, Table, presets};
-use milscope_core::prediction::{EngineKind, Prediction};
+use milscope_core::prediction::Prediction;
+use milscope_core::settings::Key;
 use milscope_core::words;
 
-const HEADER: [&str; 6] =
-    ["Slide", "Patches", "Prediction", "Probability", "90% of attention in", "Label"];
+use crate::terminal::printable;
+
+const HEADER: [&str; 7] =
+    ["Slide", "Patches", "Prediction", "Probability", "90% of attention in", "Label", "Split"];
 
 /// A row for each slide.
 #[derive(Default)]
 pub struct Summary {
     rows: Vec<[String; HEADER.len()]>,
-    model: String,
-    engine: EngineKind,
+    /// The model and the engine, once a slide has needed them.
+    run: Option<String>,
 }
 
 impl Summary {
     /// Adds a slide.
     pub fn push(&mut self, prediction: &Prediction) {
-        let top = prediction.top_class();
+        let (verdict, probability) = match prediction.verdict() {
+            Some((title, value)) if prediction.top_class().is_none() => {
+                (Some(format!("{title} {value}")), None)
+            }
+            verdict => verdict.unzip(),
+        };
         let attention = &prediction.branches[prediction.main_branch()];
-        let label = prediction.label.as_ref().map(|label| match prediction.is_correct() {
+        let label = prediction.facts.label.as_ref().map(|label| match prediction.is_correct() {
             Some(true) => format!("{label} (agrees)"),
             Some(false) => format!("{label} (differs)"),
             None => label.clone(),
@@ -31,14 +39,28 @@ impl Summary {
         let cells = [
             Some(prediction.name.clone()),
             Some(words::grouped(prediction.patches() as u64)),
-            top.map(|(class, _)| prediction.model.class_title(class)),
-            top.map(|(_, probability)| words::probability(probability)),
-            Some(words::patches(attention.patches_holding(0.9))),
+            verdict,
+            probability,
+            attention.patches_holding(0.9).map(words::patches),
             label,
+            prediction.facts.split.clone(),
         ];
         self.rows.push(cells.map(|cell| printable(&cell.unwrap_or_default())));
-        self.model = prediction.model.summary();
-        self.engine = prediction.engine;
+        if let Some(model) = &prediction.model {
+            // The summary says what the output is.
+            let shown = model
+                .settings
+                .iter()
+                .filter(|setting| !matches!(setting.key, Key::Output | Key::OtherEncoders));
+            let settings = shown.filter_map(|setting| {
+                Some(format!("{} {}", setting.key.title().to_lowercase(), setting.value.as_ref()?))
+            });
+            let parts = [model.summary()]
+                .into_iter()
+                .chain(settings)
+                .chain([prediction.engine.to_string()]);
+            self.run = Some(printable(&Vec::from_iter(parts).join(" · ")));
+        }
     }
 
     /// Writes the table without its empty columns, then a line on the run.
@@ -58,12 +80,7 @@ impl Summary {
                 column.set_cell_alignment(CellAlignment::Right);
             }
         }
-        let (model, engine, time) = (&self.model, self.engine, words::duration(elapsed));
-        writeln!(out, "{}\n\n{model} · {engine} · {time}", table.trim_fmt())
+        let run = self.run.as_deref().unwrap_or("Scores as given");
+        writeln!(out, "{}\n\n{run} · {}", table.trim_fmt(), words::duration(elapsed))
     }
-}
-
-/// Text from a file or its name, without the control characters that a terminal would obey.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
 }

@@ -39,7 +39,7 @@ fn suite(suite: &str, root: &Path) -> Vec<Trial> {
     let cases: Vec<Value> =
         serde_json::from_slice(&fs::read(root.join("cases.json")).unwrap()).unwrap();
     let mut trials = Vec::new();
-    for case in cases.iter().filter_map(readable) {
+    for case in &cases {
         let name = text(&case["name"]);
         for device in ["cpu"].into_iter().chain(ON_GPU.contains(&name).then_some("gpu")) {
             let (root, case) = (root.to_owned(), case.clone());
@@ -55,22 +55,15 @@ fn suite(suite: &str, root: &Path) -> Vec<Trial> {
     trials
 }
 
-/// The case, if all its files are in formats that are read. `bag/model.pt` has a twin.
-fn readable(case: &Value) -> Option<Value> {
-    let mut case = case.clone();
-    if case["model"] == "bag/model.pt" {
-        case["model"] = "bag/model.safetensors".into();
-    }
-    let ends = |file: &Value, extension| Path::new(text(file)).extension().unwrap() == extension;
-    let is_own_family = !text(&case["name"]).contains("millab");
-    let are_npy = case["files"].as_array()?.iter().all(|file| ends(file, "npy"));
-    (is_own_family && are_npy && ends(&case["model"], "safetensors")).then_some(case)
-}
-
 fn check(root: &Path, case: &Value, device: &str) {
     let command = ["predict", "--json", "--device", device, "--model", text(&case["model"])];
     let files = case["files"].as_array().unwrap().iter().map(text);
-    let run = Run::new(root, command.into_iter().chain(files));
+    let settings = case["settings"].as_object().into_iter().flatten();
+    let options: Vec<_> = settings
+        .map(|(key, value)| format!("--{}={}", key.replace('_', "-"), text(value)))
+        .collect();
+    let run =
+        Run::new(root, command.into_iter().chain(files).chain(options.iter().map(String::as_str)));
     let report = run.json();
 
     let Some(expected) = case.get("expect") else {
@@ -89,6 +82,7 @@ fn check(root: &Path, case: &Value, device: &str) {
     let [slide] = &report["slides"].as_array().unwrap()[..] else { panic!("not one slide") };
     assert_eq!(slide["patches"], expected["patches"]);
     assert_eq!(slide["label"], expected["label"]);
+    assert_close(&numbers(&slide["values"]), &numbers(&expected["values"]));
     assert_close(&numbers(&slide["probabilities"]), &numbers(&expected["probabilities"]));
     assert_close(&numbers(&slide["patch_size"]), &numbers(&expected["patch_size"]));
     assert_close(&numbers(&slide["coords"][0]), &numbers(&expected["coords_first"]));

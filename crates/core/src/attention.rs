@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::pooling::softmax;
+use crate::pooling::{masked, softmax};
 
 /// How attention is turned into colour.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,8 +19,9 @@ pub enum Scale {
 pub struct Attention {
     /// Raw scores, before softmax.
     pub scores: Vec<f32>,
-    /// Shares of attention: the softmax of the scores, summing to 1.
-    pub shares: Vec<f32>,
+    /// Shares of attention: the softmax of the scores, summing to 1. `None` where the scores
+    /// come from another program and need not be attention at all.
+    shares: Option<Vec<f32>>,
     /// `100 × rank / patches`, counting up from the lowest score; ties share their average rank.
     pub percentiles: Vec<f32>,
     /// Patch indices, highest score first.
@@ -30,6 +31,16 @@ pub struct Attention {
 impl Attention {
     /// Derives shares and ranks from finite raw scores.
     pub fn new(scores: Vec<f32>) -> Self {
+        Self::among(scores, None)
+    }
+
+    /// Likewise, with no share for the patches that are not `kept`, if that is given.
+    pub fn among(scores: Vec<f32>, kept: Option<&[bool]>) -> Self {
+        Self { shares: Some(softmax(&masked(&scores, kept))), ..Self::without_shares(scores) }
+    }
+
+    /// Derives only ranks from finite scores.
+    pub fn without_shares(scores: Vec<f32>) -> Self {
         let patches = scores.len();
         let mut ranking: Vec<_> = (0..patches).collect();
         ranking.sort_unstable_by(|&a, &b| scores[b].total_cmp(&scores[a]).then(a.cmp(&b)));
@@ -43,12 +54,23 @@ impl Attention {
             }
             at_or_below -= tied.len();
         }
-        Self { shares: softmax(&scores), scores, percentiles, ranking }
+        Self { scores, shares: None, percentiles, ranking }
+    }
+
+    /// A patch's share of the attention.
+    pub fn share(&self, patch: usize) -> Option<f32> {
+        Some(self.shares.as_ref()?[patch])
     }
 
     /// The largest share that any patch has.
-    pub fn top_share(&self) -> f32 {
-        self.ranking.first().map_or(0.0, |&top| self.shares[top])
+    pub fn top_share(&self) -> Option<f32> {
+        self.share(*self.ranking.first()?)
+    }
+
+    /// The lowest and the highest score.
+    pub fn score_range(&self) -> [f32; 2] {
+        [self.ranking.last(), self.ranking.first()]
+            .map(|patch| patch.map_or(0.0, |&patch| self.scores[patch]))
     }
 
     /// A patch's position in the ranking, 0 being the highest score.
@@ -57,21 +79,28 @@ impl Attention {
     }
 
     /// The fewest patches that together hold `share` of the attention.
-    pub fn patches_holding(&self, share: f64) -> usize {
-        let mut held = 0.0;
+    pub fn patches_holding(&self, share: f64) -> Option<usize> {
+        let (shares, mut held) = (self.shares.as_ref()?, 0.0);
         let still_short = |&&patch: &&usize| {
             let short = held < share;
-            held += f64::from(self.shares[patch]);
+            held += f64::from(shares[patch]);
             short
         };
-        self.ranking.iter().take_while(still_short).count()
+        Some(self.ranking.iter().take_while(still_short).count())
     }
 
-    /// Where a patch falls on `scale`, from 0 to 1.
+    /// Where a patch falls on `scale`, from 0 to 1. Without shares, the linear scale runs from
+    /// the lowest score to the highest.
     pub fn level(&self, patch: usize, scale: Scale) -> f32 {
-        match scale {
-            Scale::Percentile => self.percentiles[patch] / 100.0,
-            Scale::Linear => self.shares[patch] / self.top_share(),
+        match (scale, self.share(patch).zip(self.top_share())) {
+            (Scale::Percentile, _) => self.percentiles[patch] / 100.0,
+            (Scale::Linear, Some((share, top))) => share / top,
+            (Scale::Linear, None) => match self.score_range().map(f64::from) {
+                [low, high] if high > low => {
+                    ((f64::from(self.scores[patch]) - low) / (high - low)) as f32
+                }
+                _ => 0.5,
+            },
         }
     }
 }
@@ -88,8 +117,16 @@ mod tests {
         assert_eq!(attention.ranking, [1, 3, 2, 0]);
         assert_eq!(attention.position(2), Some(2));
         let counts = [0.5, 0.8, 0.9, 1.5].map(|share| attention.patches_holding(share));
-        assert_eq!(counts, [1, 2, 3, 4]);
+        assert_eq!(counts, [1, 2, 3, 4].map(Some));
         assert!((attention.level(3, Scale::Linear) - 0.25 / 0.6).abs() < 1e-6);
+    }
+
+    #[test]
+    fn foreign_scores_span_the_linear_scale_and_have_no_shares() {
+        let attention = Attention::without_shares(vec![-2.0, 6.0, 0.0]);
+        let levels = [0, 1, 2].map(|patch| attention.level(patch, Scale::Linear).to_string());
+        assert_eq!(levels, ["0", "1", "0.25"]);
+        assert_eq!(attention.patches_holding(0.9), None);
     }
 
     proptest! {

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::settings::Setting;
+
 /// Names a file that the page or the CLI holds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FileRef {
@@ -11,9 +13,16 @@ pub struct FileRef {
     pub id: usize,
     /// Its name, after whatever folders came with it, separated by `/`.
     pub path: String,
+    /// Whether it came with its folder, rather than being chosen for itself.
+    pub came_with_folder: bool,
 }
 
 impl FileRef {
+    /// A file that was chosen for itself.
+    pub fn new(id: usize, path: impl Into<String>) -> Self {
+        Self { id, path: path.into(), came_with_folder: false }
+    }
+
     /// The folders in its path; empty if none came with it.
     pub fn folder(&self) -> &str {
         self.path.rsplit_once('/').map_or("", |(folder, _)| folder)
@@ -26,7 +35,7 @@ impl FileRef {
 
     /// Blames this file for `cause`.
     pub fn problem(&self, cause: impl fmt::Display) -> Problem {
-        Problem { file: self.path.clone(), message: cause.to_string() }
+        Problem { file: self.path.clone(), message: cause.to_string(), setting: None }
     }
 }
 
@@ -37,12 +46,26 @@ pub enum Role {
     Model,
     /// One row of features for each patch of a slide.
     Bag,
+    /// What another program has made of each patch of a slide.
+    Scores,
     /// The position of each patch.
     Coords,
     /// The true label of each patch.
     PatchLabels,
     /// The true label of a slide.
     SlideLabel,
+    /// Labels or splits of many slides.
+    SlideTable,
+}
+
+impl Role {
+    /// What to say of a file of this role that has found no slide.
+    pub fn why_unpaired(self) -> String {
+        match self {
+            Self::SlideTable => "This table names none of the slides".to_owned(),
+            role => format!("No bag has the name of this file of {role}"),
+        }
+    }
 }
 
 impl fmt::Display for Role {
@@ -50,9 +73,11 @@ impl fmt::Display for Role {
         f.write_str(match self {
             Self::Model => "model",
             Self::Bag => "features",
+            Self::Scores => "scores",
             Self::Coords => "coordinates",
             Self::PatchLabels => "patch labels",
             Self::SlideLabel => "slide label",
+            Self::SlideTable => "table of slides",
         })
     }
 }
@@ -74,4 +99,6 @@ pub struct Problem {
     pub file: String,
     /// One sentence for the user.
     pub message: String,
+    /// The setting of the model that would put it right, if there is one.
+    pub setting: Option<Box<Setting>>,
 }

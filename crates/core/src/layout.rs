@@ -11,6 +11,12 @@ pub enum Unit {
     #[default]
     #[serde(rename = "px")]
     Pixel,
+    /// Micrometres, as STAMP 2 writes.
+    #[serde(rename = "um")]
+    Micrometre,
+    /// STAMP 1's, in which a patch is 224 wide whatever the slide's resolution.
+    #[serde(rename = "grid")]
+    Grid,
 }
 
 impl Unit {
@@ -18,6 +24,8 @@ impl Unit {
     pub fn symbol(self) -> &'static str {
         match self {
             Self::Pixel => "px",
+            Self::Micrometre => "µm",
+            Self::Grid => "grid units",
         }
     }
 }
@@ -28,6 +36,7 @@ pub struct Layout {
     corners: Vec<Vec2>,
     unit: Unit,
     patch_size: Option<f64>,
+    is_size_stated: bool,
     drawn_size: f64,
     bounds: Rect,
 }
@@ -36,6 +45,7 @@ impl Layout {
     /// Lays out patches by their top-left corners. Unless the file states `patch_size`, it is the
     /// [commonest step](commonest_step) between them.
     pub fn new(corners: Vec<Vec2>, unit: Unit, patch_size: Option<f64>) -> Self {
+        let is_size_stated = patch_size.is_some();
         let patch_size = patch_size.or_else(|| commonest_step(&corners));
         let bounds_with = |side| {
             let squares = corners.iter().map(|&corner| Rect::square(corner, side));
@@ -45,7 +55,14 @@ impl Layout {
             let spacing = bounds_with(0.0).size().length() / (corners.len() as f64).sqrt();
             if spacing > 0.0 { spacing / 4.0 } else { 1.0 }
         });
-        Self { bounds: bounds_with(drawn_size), corners, unit, patch_size, drawn_size }
+        Self {
+            bounds: bounds_with(drawn_size),
+            corners,
+            unit,
+            patch_size,
+            is_size_stated,
+            drawn_size,
+        }
     }
 
     /// Each patch's top-left corner, in the bag's order.
@@ -61,6 +78,11 @@ impl Layout {
     /// The side of a patch, if it was stated or could be derived.
     pub fn patch_size(&self) -> Option<f64> {
         self.patch_size
+    }
+
+    /// Whether the patch size comes from the file, rather than from the steps between patches.
+    pub fn is_size_stated(&self) -> bool {
+        self.is_size_stated
     }
 
     /// The side to draw: the patch size, or that of a small marker when the size is unknown.

@@ -7,9 +7,9 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::catalog::SlideFiles;
-use crate::file::{Entry, FileRef, Problem};
-use crate::model::ModelInfo;
+use crate::catalog::{Recognised, SlideFiles};
+use crate::file::{FileRef, Problem};
+use crate::model::{ModelInfo, ModelRef};
 use crate::prediction::Prediction;
 
 /// Work for a worker.
@@ -18,14 +18,16 @@ pub enum Request {
     /// Find out what each file holds. Answered by [`Response::Recognised`].
     Recognise(Vec<FileRef>),
     /// Check a model. Answered by [`Response::Described`].
-    Describe(FileRef),
+    Describe(ModelRef),
     /// Run a model on a slide. Answered by [`Response::Predicted`].
     Predict {
         /// The weights.
-        model: FileRef,
+        model: ModelRef,
         /// The bag and its companions.
         slide: SlideFiles,
     },
+    /// Read a slide that is already scored. Answered by [`Response::Predicted`].
+    ReadScores(SlideFiles),
 }
 
 impl Request {
@@ -33,8 +35,9 @@ impl Request {
     pub fn files(&self) -> Vec<&FileRef> {
         match self {
             Self::Recognise(files) => files.iter().collect(),
-            Self::Describe(model) => vec![model],
-            Self::Predict { model, slide } => slide.files().chain([model]).collect(),
+            Self::Describe(model) => vec![&model.file],
+            Self::Predict { model, slide } => slide.files().chain([&model.file]).collect(),
+            Self::ReadScores(slide) => slide.files().collect(),
         }
     }
 }
@@ -53,8 +56,8 @@ pub struct Progress {
 pub enum Response {
     /// The request is still being worked on.
     Progress(Progress),
-    /// The files that can be used, and those that cannot.
-    Recognised(Vec<Entry>, Vec<Problem>),
+    /// What the files hold.
+    Recognised(Recognised),
     /// The model is sound.
     Described(ModelInfo),
     /// The slide is done.

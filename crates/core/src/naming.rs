@@ -9,9 +9,12 @@ const SEPARATORS: [char; 4] = ['_', '-', '.', ' '];
 /// The words that mark a role in a file's or folder's name, longest first.
 fn markers(role: Role) -> &'static [&'static str] {
     match role {
-        Role::Model => &[],
+        Role::Model | Role::SlideTable => &[],
+        Role::Scores => &["attention_scores", "blockmap", "attention", "scores"],
         Role::Bag => &["features", "feature", "feats", "embeddings"],
-        Role::Coords => &["coordinates", "coords", "coord", "positions", "locations", "xy"],
+        Role::Coords => {
+            &["coordinates", "coords", "coord", "positions", "locations", "patches", "index", "xy"]
+        }
         Role::PatchLabels => &["patch_labels", "patch_label", "instance_labels"],
         Role::SlideLabel => &["slide_labels", "slide_label", "bag_label", "labels", "label"],
     }
@@ -69,6 +72,58 @@ pub fn extension(path: &str) -> String {
 /// The extensions of checkpoints. Bags, too, may end in `.pt` or `.safetensors`.
 pub const MODEL_EXTENSIONS: [&str; 6] = ["safetensors", "pt", "pth", "ckpt", "bin", "pkl"];
 
+/// The extensions of all else that can be opened.
+const DATA_EXTENSIONS: [&str; 8] = ["npy", "npz", "h5", "hdf5", "hdf", "csv", "tsv", "txt"];
+
+/// The extensions of whole-slide images, with which tables often list their slides.
+const IMAGE_EXTENSIONS: [&str; 11] =
+    ["svs", "tif", "tiff", "ndpi", "mrxs", "scn", "bif", "vms", "czi", "dcm", "isyntax"];
+
+/// Whether a file or folder is one that people do not see, such as `.git`, or the `._` twins and
+/// `__MACOSX` that macOS leaves on other disks and in archives.
+pub fn is_hidden(name: &str) -> bool {
+    name.starts_with('.') || name == "__MACOSX"
+}
+
+/// Whether a file in a folder is worth a look.
+pub fn may_hold_data(file: &FileRef) -> bool {
+    let extension = extension(&file.path);
+    !is_hidden(file.name())
+        && MODEL_EXTENSIONS.iter().chain(&DATA_EXTENSIONS).any(|&known| known == extension)
+}
+
+/// Whether a file's name contains one of `words`, which are in lower case.
+pub fn mentions(file: &FileRef, words: &[&str]) -> bool {
+    let name = file.name().to_lowercase();
+    words.iter().any(|word| name.contains(word))
+}
+
+/// Whether a file is named like a model or a table of slides, and so unlike those beside it.
+pub fn may_be_one_of_a_kind(file: &FileRef) -> bool {
+    let is_table =
+        matches!(&*extension(&file.path), "csv" | "tsv" | "txt") && !suggests(file, Role::Coords);
+    is_table || mentions(file, &["model", "checkpoint", "weights", "best", "epoch", "mil", "clam"])
+}
+
+/// Whether a file is named as Slideflow names its tiles' centres: `slide.index.npz`.
+pub fn is_slideflow_index(file: &FileRef) -> bool {
+    extension(stem(file)) == "index"
+}
+
+/// A slide's name as a table gives it, without folders or the extension of an image or a bag.
+pub fn listed_name(cell: &str) -> &str {
+    let name = cell.rsplit(['/', '\\']).next().unwrap_or_default();
+    let known = [&MODEL_EXTENSIONS[..], &DATA_EXTENSIONS, &IMAGE_EXTENSIONS];
+    match name.rsplit_once('.') {
+        Some((stem, ending))
+            if known.iter().copied().flatten().any(|known| known.eq_ignore_ascii_case(ending)) =>
+        {
+            stem
+        }
+        _ => name,
+    }
+}
+
 /// Whether the file is named for its role alone, like `coords.npy`.
 pub fn is_anonymous(file: &FileRef, role: Role) -> bool {
     unmarked(stem(file), role) == Some("")
@@ -90,8 +145,7 @@ mod tests {
     use super::*;
 
     fn file(path: &str) -> FileRef {
-        let path = path.to_owned();
-        FileRef { id: 0, path }
+        FileRef::new(0, path)
     }
 
     #[test]
@@ -101,6 +155,9 @@ mod tests {
             ("x/TCGA-01.9B7F_coords.npy", Role::Coords, "TCGA-01.9B7F"),
             ("Été 2 - a-Patch-Labels.NPY", Role::PatchLabels, "Été 2 - a"),
             ("7_labels.npy", Role::PatchLabels, "7"),
+            ("7.b.index.npz", Role::Coords, "7.b"),
+            ("patches/7_patches.h5", Role::Coords, "7"),
+            ("7_blockmap.h5", Role::Scores, "7"),
             ("coords_7.npy", Role::Coords, "7"),
             ("cohort/case 7/features.npy", Role::Bag, "case 7"),
             ("proxy.npy", Role::Coords, "proxy"),

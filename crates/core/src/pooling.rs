@@ -17,6 +17,26 @@ pub fn softmax(values: &[f32]) -> Vec<f32> {
     values.iter().map(share).collect()
 }
 
+/// The score of a patch that is left out. Some shader compilers reject an infinite constant.
+pub const MASKED: f32 = -1e30;
+
+/// The scores, with those of patches that are not `kept` made [`MASKED`].
+pub fn masked(scores: &[f32], kept: Option<&[bool]>) -> Vec<f32> {
+    let scores = scores.iter().enumerate();
+    scores
+        .map(|(patch, &score)| if kept.is_none_or(|kept| kept[patch]) { score } else { MASKED })
+        .collect()
+}
+
+/// Which scores are above a `quantile` of them all, as `torch.quantile` has it; `None` if none is.
+pub fn above_quantile(scores: &[f32], quantile: f64) -> Option<Vec<bool>> {
+    // The quantile lies from this score up to the next, so the same scores are above both.
+    let rank = (quantile as f32 * (scores.len().checked_sub(1)?) as f32) as usize;
+    let threshold = *scores.to_vec().select_nth_unstable_by(rank, f32::total_cmp).1;
+    Some(Vec::from_iter(scores.iter().map(|&score| score > threshold)))
+        .filter(|kept| kept.contains(&true))
+}
+
 /// One attention branch's pooled vector over the chunks seen so far.
 #[derive(Clone, Debug)]
 pub struct RunningPool {
@@ -68,6 +88,14 @@ mod tests {
         for (share, expected) in shares.iter().zip([0.25, 0.75, 0.0]) {
             assert!((share - expected).abs() < 1e-4, "{shares:?}");
         }
+    }
+
+    #[test]
+    fn a_gate_keeps_what_is_strictly_above_its_quantile() {
+        let scores = [4.0, 1.0, 3.0, 2.0, 5.0];
+        assert_eq!(above_quantile(&scores, 0.5).unwrap(), [true, false, false, false, true]);
+        assert_eq!(above_quantile(&scores, 0.4).unwrap(), [true, false, true, false, true]);
+        assert_eq!(above_quantile(&[2.0, 2.0], 0.5), None);
     }
 
     proptest! {

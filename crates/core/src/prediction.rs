@@ -5,8 +5,11 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::attention::Attention;
+use crate::catalog::Facts;
 use crate::layout::Layout;
-use crate::model::ModelInfo;
+use crate::model::{ModelInfo, Reading};
+use crate::naming::fold;
+use crate::words;
 
 /// Where the arithmetic ran.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,20 +39,20 @@ pub type PatchLabel = Option<u8>;
 pub struct Prediction {
     /// The slide's name.
     pub name: String,
-    /// The model that made it.
-    pub model: ModelInfo,
+    /// The model that made it; `None` for scores that were only read from a file.
+    pub model: Option<ModelInfo>,
     /// Where it was computed.
     pub engine: EngineKind,
-    /// One for each class; `None` if the model has no head.
-    pub probabilities: Option<Vec<f32>>,
+    /// What the model's head gave, before softmax or any other reading.
+    pub outputs: Option<Vec<f32>>,
     /// The attention of each branch. There is at least one.
     pub branches: Vec<Attention>,
     /// Where the patches lie, if coordinates were given.
     pub layout: Option<Layout>,
     /// The truth about each patch, if it was given.
     pub patch_labels: Option<Vec<PatchLabel>>,
-    /// The truth about the slide, if it was given.
-    pub label: Option<String>,
+    /// The truth about the slide, as far as it was given.
+    pub facts: Facts,
 }
 
 impl Prediction {
@@ -58,29 +61,66 @@ impl Prediction {
         self.branches[0].scores.len()
     }
 
+    /// The probability of each class, if the model classifies.
+    pub fn probabilities(&self) -> Option<Vec<f32>> {
+        self.read().filter(|(reading, _)| *reading == Reading::Classes).map(|(_, all)| all)
+    }
+
+    /// The risk or the regression values, if that is what the model gives.
+    pub fn values(&self) -> Option<Vec<f32>> {
+        self.read().filter(|(reading, _)| *reading != Reading::Classes).map(|(_, all)| all)
+    }
+
     /// The most probable class and its probability. A tie goes to the later class, so a binary
     /// model is positive from 0.5 up.
     pub fn top_class(&self) -> Option<(usize, f32)> {
-        let classes = self.probabilities.as_ref()?.iter().copied().enumerate();
-        classes.max_by(|a, b| a.1.total_cmp(&b.1))
+        self.probabilities()?.into_iter().enumerate().max_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    /// The result in two parts: `Class 1` and `97.6%`, or `Risk` and `0.4200`.
+    pub fn verdict(&self) -> Option<(String, String)> {
+        if let Some((class, probability)) = self.top_class() {
+            return Some((
+                self.model.as_ref()?.class_title(class),
+                words::probability(probability),
+            ));
+        }
+        let (reading, values) = self.read()?;
+        let title = if reading == Reading::Values { "Value" } else { "Risk" };
+        Some((title.to_owned(), words::first_few(values.into_iter().map(words::value))))
     }
 
     /// The branch to show first: the predicted class's own, where each class has one.
     pub fn main_branch(&self) -> usize {
-        match self.top_class() {
-            Some((class, _)) if self.model.branch_per_class => class,
+        match (&self.model, self.top_class()) {
+            (Some(model), Some((class, _))) if model.branch_per_class => class,
             _ => 0,
         }
     }
 
-    /// The class that the slide's label names, if it names one of the model's.
+    /// What to call an attention branch.
+    pub fn branch_title(&self, branch: usize) -> String {
+        match &self.model {
+            Some(model) if model.branch_per_class => model.class_title(branch),
+            _ => format!("Branch {branch}"),
+        }
+    }
+
+    /// The class that the slide's label stands for, by its name or else by its number.
     pub fn true_class(&self) -> Option<usize> {
-        let label = self.label.as_ref()?;
-        self.model.classes.iter().position(|class| class == label)
+        let (label, classes) = (fold(self.facts.label.as_ref()?), &self.model.as_ref()?.classes);
+        let are_words = classes.iter().all(|class| class.parse::<f64>().is_err());
+        let numbered = || label.parse().ok().filter(|&class| are_words && class < classes.len());
+        classes.iter().position(|class| fold(class) == label).or_else(numbered)
     }
 
     /// Whether the prediction agrees with the slide's label, where the two can be compared.
     pub fn is_correct(&self) -> Option<bool> {
         Some(self.true_class()? == self.top_class()?.0)
+    }
+
+    fn read(&self) -> Option<(Reading, Vec<f32>)> {
+        let reading = self.model.as_ref()?.reading?;
+        Some((reading, reading.apply(self.outputs.as_ref()?)))
     }
 }

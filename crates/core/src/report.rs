@@ -8,12 +8,15 @@ use crate::file::Problem;
 use crate::geometry::Vec2;
 use crate::layout::{Layout, Unit};
 use crate::prediction::{EngineKind, Prediction};
+use crate::settings::Choices;
 
 /// The outcome of one command or one drop.
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
     /// The engine that computed the last slide.
     pub engine: EngineKind,
+    /// The settings that the model ran with.
+    pub settings: Choices,
     /// The slides that worked.
     pub slides: Vec<SlideReport>,
     /// The files that did not.
@@ -27,13 +30,23 @@ impl Report {
     pub fn push(&mut self, prediction: &Prediction) {
         let layout = prediction.layout.as_ref();
         let branches = prediction.branches.iter();
-        self.engine = prediction.engine;
+        let model = prediction.model.as_ref();
+        if let Some(model) = model {
+            self.engine = prediction.engine;
+            let values = model
+                .settings
+                .iter()
+                .filter_map(|setting| Some((setting.key, setting.value.clone()?)));
+            self.settings = values.collect();
+        }
         self.slides.push(SlideReport {
             name: prediction.name.clone(),
             patches: prediction.patches(),
-            classes: prediction.model.classes.clone(),
-            probabilities: prediction.probabilities.clone(),
-            label: prediction.label.clone(),
+            classes: model.map(|model| model.classes.clone()).unwrap_or_default(),
+            probabilities: prediction.probabilities(),
+            values: prediction.values(),
+            label: prediction.facts.label.clone(),
+            split: prediction.facts.split.clone(),
             unit: layout.map(Layout::unit).unwrap_or_default(),
             patch_size: layout.and_then(Layout::patch_size),
             coords: layout.map(|layout| layout.corners().to_vec()),
@@ -49,7 +62,9 @@ pub struct SlideReport {
     patches: usize,
     classes: Vec<String>,
     probabilities: Option<Vec<f32>>,
+    values: Option<Vec<f32>>,
     label: Option<String>,
+    split: Option<String>,
     unit: Unit,
     patch_size: Option<f64>,
     coords: Option<Vec<Vec2>>,

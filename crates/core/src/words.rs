@@ -22,6 +22,25 @@ pub fn patches(count: usize) -> String {
     counted(count, "patch", "patches")
 }
 
+/// The first few of many names: `a, b, c, d and 3 more`.
+pub fn first_few(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut names = names.into_iter();
+    let shown: Vec<_> = names.by_ref().take(4).map(|name| name.as_ref().to_owned()).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {} more", shown.join(", "), grouped(more as u64)),
+    }
+}
+
+/// A score or an output of any size, to four significant digits.
+pub fn value(value: f32) -> String {
+    match value.abs() {
+        0.0 => "0".to_owned(),
+        size @ 1e-4..1e7 => format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize),
+        _ => format!("{value:.3e}"),
+    }
+}
+
 /// A probability as a percentage, never rounded up to a certainty.
 pub fn probability(value: f32) -> String {
     match value {
@@ -83,6 +102,12 @@ mod tests {
     fn probabilities_never_claim_certainty() {
         let spelled = [0.0, 0.0004, 0.7111, 0.9996, 1.0].map(probability);
         assert_eq!(spelled, ["<0.1%", "<0.1%", "71.1%", ">99.9%", ">99.9%"]);
+    }
+
+    #[test]
+    fn values_keep_four_digits() {
+        let spelled = [-2.669_8, 0.012_346, 12_345.6, 3.2e-9, 0.0].map(value);
+        assert_eq!(spelled, ["-2.670", "0.01235", "12346", "3.200e-9", "0"]);
     }
 
     #[test]

@@ -19,8 +19,8 @@ pub(crate) async fn against_cpu(runner: &Runner, blueprint: &Blueprint) -> Resul
     let bag: Vec<_> = (0..values).map(|_| random.f32() - 0.5).collect();
     let chunks = || std::iter::once(Ok(bag.clone()));
 
-    let actual = runner.run(chunks(), drop).await?;
-    let expected = Runner::new(blueprint, &Engine::cpu()).run(chunks(), drop).await?;
+    let actual = runner.run(chunks(), None, drop).await?;
+    let expected = Runner::new(blueprint, &Engine::cpu()).run(chunks(), None, drop).await?;
     if agree(&expected, &actual) {
         Ok(())
     } else {

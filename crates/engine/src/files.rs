@@ -2,43 +2,64 @@
 
 use std::io;
 
-use milscope_core::file::{Entry, FileRef, Problem};
+use milscope_core::file::{FileRef, Problem};
+use milscope_core::model::ModelRef;
 use milscope_formats::{Bytes, Contents};
-use milscope_models::Blueprint;
+use milscope_models::{Blueprint, ImportError, Names};
 
 /// Holds files: paths in the CLI, `File` objects in a worker.
 pub trait Files {
     /// Gives access to one file's bytes.
     fn open(&self, file: &FileRef) -> io::Result<Bytes>;
-}
 
-/// Opens `file` and reads something from it. Whatever goes wrong is blamed on that file.
-pub(crate) fn read<T, E>(
-    files: &impl Files,
-    file: &FileRef,
-    reader: impl FnOnce(&Contents) -> Result<T, E>,
-) -> Result<T, Problem>
-where
-    E: From<milscope_formats::Error> + std::fmt::Display,
-{
-    let contents = || Contents::open(&files.open(file)?);
-    let outcome = contents().map_err(E::from).and_then(|contents| reader(&contents));
-    outcome.map_err(|cause| file.problem(cause))
-}
-
-/// Finds out what each file of a batch holds.
-pub fn recognise(files: &impl Files, batch: Vec<FileRef>) -> (Vec<Entry>, Vec<Problem>) {
-    let (mut entries, mut problems) = (Vec::new(), Vec::new());
-    for file in batch {
-        match read(files, &file, |contents| milscope_formats::recognise(&file, contents)) {
-            Ok(role) => entries.push(Entry { file, role }),
-            Err(problem) => problems.push(problem),
-        }
+    /// Reads one file's table of contents.
+    fn contents(&self, file: &FileRef) -> milscope_formats::Result<Contents> {
+        Contents::open(&self.open(file)?)
     }
-    (entries, problems)
 }
 
-/// Reads and checks the model in a file.
-pub fn load_model(files: &impl Files, file: &FileRef) -> Result<Blueprint, Problem> {
-    read(files, file, milscope_models::import)
+/// A file whose table of contents has been read. Whatever goes wrong with it is blamed on it.
+#[derive(Clone)]
+pub(crate) struct Opened<'a> {
+    pub file: &'a FileRef,
+    pub contents: Contents,
+}
+
+impl<'a> Opened<'a> {
+    pub fn new(files: &impl Files, file: &'a FileRef) -> Result<Self, Problem> {
+        Ok(Self { file, contents: files.contents(file).map_err(|cause| file.problem(cause))? })
+    }
+
+    pub fn read<T>(
+        &self,
+        reader: impl FnOnce(&Contents) -> milscope_formats::Result<T>,
+    ) -> Result<T, Problem> {
+        reader(&self.contents).map_err(|cause| self.file.problem(cause))
+    }
+
+    fn import<T>(
+        &self,
+        importer: impl FnOnce(&Contents) -> Result<T, ImportError>,
+    ) -> Result<T, Problem> {
+        importer(&self.contents).map_err(|cause| Problem {
+            setting: cause.setting().cloned().map(Box::new),
+            ..self.file.problem(cause)
+        })
+    }
+}
+
+/// Reads and checks a model.
+pub fn load_model(files: &impl Files, model: &ModelRef) -> Result<Blueprint, Problem> {
+    Opened::new(files, &model.file)?
+        .import(|checkpoint| milscope_models::import(checkpoint, &model.choices))
+}
+
+/// Reads and checks a model, and encodes it as a model file.
+pub fn convert_model(
+    files: &impl Files,
+    model: &ModelRef,
+    names: Names,
+) -> Result<Vec<u8>, Problem> {
+    Opened::new(files, &model.file)?
+        .import(|checkpoint| milscope_models::convert(checkpoint, &model.choices, names))
 }

@@ -7,9 +7,13 @@ mod files;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod predictor;
+mod recognise;
+mod slide;
 mod stream;
 
 pub use self::engine::Engine;
 pub use self::failure::Failure;
-pub use self::files::{Files, load_model, recognise};
+pub use self::files::{Files, convert_model, load_model};
 pub use self::predictor::Predictor;
+pub use self::recognise::recognise;
+pub use self::slide::read_scores;

@@ -2,22 +2,26 @@
 
 use milscope_core::attention::Attention;
 use milscope_core::catalog::SlideFiles;
-use milscope_core::file::{Problem, Role};
+use milscope_core::encoder;
+use milscope_core::file::{FileRef, Problem};
 use milscope_core::messages::Progress;
 use milscope_core::model::ModelInfo;
-use milscope_core::pooling::softmax;
+use milscope_core::pooling::above_quantile;
 use milscope_core::prediction::{EngineKind, Prediction};
-use milscope_formats::{Bag, Contents, read_layout, read_patch_labels, read_slide_label};
+use milscope_core::settings::{ACCEPT, Key};
+use milscope_formats::Bag;
 use milscope_models::Blueprint;
 
-use crate::files::{Files, read};
-use crate::stream::{CHUNK_ROWS, Runner};
+use crate::files::{Files, Opened};
+use crate::slide::Context;
+use crate::stream::{CHUNK_ROWS, Outputs, Runner};
 use crate::{Engine, Failure, check};
 
 /// A model that is ready to run on slides.
 pub struct Predictor {
     runner: Runner,
     model: ModelInfo,
+    attention_gate: Option<f64>,
 }
 
 impl Predictor {
@@ -27,8 +31,11 @@ impl Predictor {
         if engine.kind != EngineKind::Cpu {
             check::against_cpu(&runner, blueprint).await?;
         }
-        let model = blueprint.info().clone();
-        Ok(Self { runner, model })
+        Ok(Self {
+            runner,
+            model: blueprint.info().clone(),
+            attention_gate: blueprint.attention_gate(),
+        })
     }
 
     /// Runs the model on a slide. The small files are read first, so that a mismatch among them
@@ -39,39 +46,67 @@ impl Predictor {
         slide: &SlideFiles,
         mut progress: impl FnMut(Progress),
     ) -> Result<Prediction, Failure> {
-        let bag = read(files, &slide.bag, Bag::open)?;
-        if bag.width() != self.model.features {
-            return Err(Failure::Input(slide.bag.problem(format_args!(
-                "This bag has {} features per patch but the model expects {}; use features from \
-                 the encoder that the model was trained with.",
-                bag.width(),
-                self.model.features,
-            ))));
-        }
-        let layout = companion(files, slide, Role::Coords, |c| read_layout(c, &bag))?;
-        let patch_labels =
-            companion(files, slide, Role::PatchLabels, |c| read_patch_labels(c, &bag))?;
-        let label = companion(files, slide, Role::SlideLabel, read_slide_label)?;
+        let main = Opened::new(files, &slide.bag)?;
+        let bag = main.read(Bag::open)?;
+        self.check_fit(&slide.bag, &bag)?;
+        let context = Context::read(files, slide, &main, bag.patches())?;
 
-        let total = bag.patches();
-        progress(Progress { done: 0, total });
-        let chunks = (bag.chunks(CHUNK_ROWS))
-            .map(|chunk| chunk.map_err(|cause| slide.bag.problem(cause).into()));
-        let outputs = self.runner.run(chunks, |done| progress(Progress { done, total })).await?;
-        if !outputs.parts().flatten().all(|value| value.is_finite()) {
-            return Err(self.overflow(slide));
+        let total = bag.patches().count();
+        let mut pass = async |kept: Option<&[bool]>| {
+            progress(Progress { done: 0, total });
+            let chunks = bag
+                .chunks(CHUNK_ROWS)
+                .map(|chunk| chunk.map_err(|cause| slide.bag.problem(cause).into()));
+            let outputs =
+                self.runner.run(chunks, kept, |done| progress(Progress { done, total })).await?;
+            let is_finite = outputs.parts().flatten().all(|value| value.is_finite());
+            if is_finite { Ok(outputs) } else { Err(self.overflow(slide)) }
+        };
+        let mut outputs = pass(None).await?;
+        // Which patches pass a gate is known only once all are scored.
+        let kept =
+            self.attention_gate.and_then(|quantile| above_quantile(&outputs.scores[0], quantile));
+        if kept.is_some() {
+            outputs = pass(kept.as_deref()).await?;
         }
 
+        let Outputs { scores, logits, .. } = outputs;
+        let branches =
+            scores.into_iter().map(|scores| Attention::among(scores, kept.as_deref())).collect();
         Ok(Prediction {
-            name: slide.name.clone(),
-            model: self.model.clone(),
+            model: Some(self.model.clone()),
             engine: self.runner.kind,
-            probabilities: outputs.logits.as_deref().map(probabilities),
-            branches: outputs.scores.into_iter().map(Attention::new).collect(),
-            layout,
-            patch_labels,
-            label,
+            outputs: logits,
+            ..context.with(branches)
         })
+    }
+
+    /// Fails on features of another width or, unless the user insists, from another encoder.
+    fn check_fit(&self, file: &FileRef, bag: &Bag) -> Result<(), Problem> {
+        let ModelInfo { features, encoder, settings, .. } = &self.model;
+        if bag.width() != *features {
+            let name = encoder.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+            return Err(file.problem(format_args!(
+                "This bag has {} features per patch but the model expects {features}; use features \
+                 from the encoder that the model was trained with{name}.",
+                bag.width(),
+            )));
+        }
+        match encoder.as_deref().zip(bag.encoder().or_else(|| encoder::of_folder(file))) {
+            Some((expected, actual))
+                if !encoder::same(expected, actual)
+                    && self.model.setting(Key::OtherEncoders) != Some(ACCEPT) =>
+            {
+                let setting = settings.iter().find(|setting| setting.key == Key::OtherEncoders);
+                let problem = file.problem(format_args!(
+                    "These features are from {actual} but the model was trained on {expected}, so a \
+                     result would mean nothing; use features from {expected}, or insist if the two \
+                     are the same encoder."
+                ));
+                Err(Problem { setting: setting.cloned().map(Box::new), ..problem })
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Finite features and weights gave NaN or infinity. Only the CPU's word is final on that.
@@ -83,22 +118,5 @@ impl Predictor {
                  features from the encoder that the model was trained with.",
             )),
         }
-    }
-}
-
-fn companion<T>(
-    files: &impl Files,
-    slide: &SlideFiles,
-    role: Role,
-    reader: impl FnOnce(&Contents) -> milscope_formats::Result<T>,
-) -> Result<Option<T>, Problem> {
-    slide.companion(role).map(|file| read(files, file, reader)).transpose()
-}
-
-/// Softmax over classes; a single logit `y` gives `[1 - σ(y), σ(y)]`.
-fn probabilities(logits: &[f32]) -> Vec<f32> {
-    match *logits {
-        [logit] => softmax(&[0.0, logit]),
-        _ => softmax(logits),
     }
 }

@@ -1,7 +1,7 @@
 //! Passes a bag through a model a chunk at a time, in memory that does not grow with its size.
 
 use burn::tensor::{Device, Tensor, TensorData, Transaction};
-use milscope_core::pooling::RunningPool;
+use milscope_core::pooling::{MASKED, RunningPool, masked};
 use milscope_core::prediction::EngineKind;
 use milscope_models::{AttentionMil, Blueprint};
 
@@ -13,9 +13,6 @@ pub(crate) const CHUNK_ROWS: usize = 1024;
 /// Features sent to a GPU before waiting for its results. Waiting bounds the memory that uploads
 /// hold, and doing so rarely matters because each wait costs Firefox about 100 ms.
 const FEATURES_IN_FLIGHT: usize = 16 << 20;
-
-/// Added to the scores of padding. Some shader compilers reject an infinite constant.
-const MASKED: f32 = -1e30;
 
 /// What a model computes for a whole bag.
 #[derive(Clone, Debug, Default)]
@@ -45,8 +42,9 @@ pub(crate) struct Runner {
 }
 
 /// A chunk whose results may still be on their way.
-struct Submitted {
+struct Submitted<'a> {
     patches: usize,
+    kept: Option<&'a [bool]>,
     /// `[patches and padding, branches]`.
     scores: Tensor<2>,
     /// `[branches, embedding]`, from this chunk alone.
@@ -71,10 +69,12 @@ impl Runner {
     }
 
     /// Runs the model over `chunks` of at most [`CHUNK_ROWS`] rows; there must be at least one.
-    /// `progress` is told how many patches are finished.
+    /// Only the patches that are `kept` are pooled, if that is given. `progress` is told how many
+    /// patches are finished.
     pub async fn run(
         &self,
         chunks: impl Iterator<Item = Result<Vec<f32>, Failure>>,
+        mut kept: Option<&[bool]>,
         mut progress: impl FnMut(usize),
     ) -> Result<Outputs, Failure> {
         let batch_size = match self.kind {
@@ -87,7 +87,12 @@ impl Runner {
         };
         let mut chunks = chunks.peekable();
         while chunks.peek().is_some() {
-            let batch = chunks.by_ref().take(batch_size).map(|chunk| Ok(self.submit(chunk?)));
+            let batch = chunks.by_ref().take(batch_size).map(|chunk| {
+                let chunk = chunk?;
+                let kept =
+                    kept.as_mut().and_then(|rest| rest.split_off(..chunk.len() / self.features));
+                Ok(self.submit(chunk, kept))
+            });
             gathered.add(batch.collect::<Result<_, Failure>>()?).await?;
             progress(gathered.scores[0].len());
         }
@@ -101,7 +106,7 @@ impl Runner {
         Ok(Outputs { scores, pooled, logits })
     }
 
-    fn submit(&self, mut features: Vec<f32>) -> Submitted {
+    fn submit<'a>(&self, mut features: Vec<f32>, kept: Option<&'a [bool]>) -> Submitted<'a> {
         let patches = features.len() / self.features;
         // On a GPU every chunk has one shape, so the shaders that passed the check are the only
         // ones that ever run.
@@ -110,13 +115,13 @@ impl Runner {
             EngineKind::WebGpu => CHUNK_ROWS,
         };
         features.resize(rows * self.features, 0.0);
-        let mut mask = vec![0.0; patches];
+        let mut mask = masked(&vec![0.0; patches], kept);
         mask.resize(rows, MASKED);
 
         let embeddings = self.model.embed(self.upload(features, rows));
         let scores = self.model.scores(&embeddings);
         let pooled = AttentionMil::pool(embeddings, scores.clone() + self.upload(mask, rows));
-        Submitted { patches, scores, pooled }
+        Submitted { patches, kept, scores, pooled }
     }
 
     fn upload(&self, values: Vec<f32>, rows: usize) -> Tensor<2> {
@@ -126,17 +131,17 @@ impl Runner {
 }
 
 impl Gathered {
-    async fn add(&mut self, batch: Vec<Submitted>) -> Result<(), Failure> {
-        let sizes: Vec<_> = batch.iter().map(|chunk| chunk.patches).collect();
+    async fn add(&mut self, batch: Vec<Submitted<'_>>) -> Result<(), Failure> {
+        let sizes: Vec<_> = batch.iter().map(|chunk| (chunk.patches, chunk.kept)).collect();
         let fetched =
             fetch(batch.into_iter().flat_map(|chunk| [chunk.scores, chunk.pooled])).await?;
 
         let branches = self.scores.len();
-        for (patches, [scores, pooled]) in sizes.into_iter().zip(fetched.as_chunks().0) {
+        for ((patches, kept), [scores, pooled]) in sizes.into_iter().zip(fetched.as_chunks().0) {
             for (branch, pooled) in pooled.chunks(pooled.len() / branches).enumerate() {
                 let all = &mut self.scores[branch];
                 all.extend(scores[branch..].iter().step_by(branches).take(patches));
-                self.pools[branch].add(&all[all.len() - patches..], pooled);
+                self.pools[branch].add(&masked(&all[all.len() - patches..], kept), pooled);
             }
         }
         Ok(())

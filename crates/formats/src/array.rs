@@ -3,13 +3,21 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::element::Element;
+use crate::element::{Element, Number};
 use crate::{Error, Result};
 
 /// Where an array's elements are kept.
 pub(crate) trait Store: Send + Sync {
     /// The packed elements of some rows of `table`, row after row.
     fn read(&self, table: Table, rows: Range<usize>) -> Result<Vec<u8>>;
+}
+
+/// A table in memory.
+impl Store for Vec<u8> {
+    fn read(&self, table: Table, rows: Range<usize>) -> Result<Vec<u8>> {
+        let row_size = self.len() / table.rows.length;
+        Ok(self[rows.start * row_size..rows.end * row_size].to_vec())
+    }
 }
 
 /// One axis of an array.
@@ -32,13 +40,24 @@ pub(crate) struct Table {
 pub struct Array {
     shape: Vec<usize>,
     element: Element,
-    store: Arc<dyn Store>,
+    /// Or else the kind of array that this stands in for.
+    store: std::result::Result<Arc<dyn Store>, String>,
 }
 
 impl Array {
     pub(crate) fn new(shape: Vec<usize>, element: Element, store: impl Store + 'static) -> Self {
-        let store = Arc::new(store);
-        Self { shape, element, store }
+        Self { shape, element, store: Ok(Arc::new(store)) }
+    }
+
+    /// Stands in for an array of some other `kind` than plain numbers.
+    pub(crate) fn unreadable(kind: String) -> Self {
+        Self { shape: Vec::new(), element: Number::U8.little_endian(), store: Err(kind) }
+    }
+
+    /// An array in memory, given row after row.
+    pub(crate) fn from_rows(values: &[f64], width: usize) -> Self {
+        let bytes: Vec<_> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
+        Self::new(vec![values.len() / width, width], Number::F64.little_endian(), bytes)
     }
 
     /// The length of each axis.
@@ -50,6 +69,15 @@ impl Array {
     pub fn count(&self) -> usize {
         let lengths = self.shape.iter();
         lengths.fold(1, |count, &length| count.saturating_mul(length))
+    }
+
+    /// The type of the elements, such as `f32`.
+    pub fn type_name(&self) -> String {
+        self.store
+            .as_ref()
+            .err()
+            .cloned()
+            .unwrap_or_else(|| format!("{:?}", self.element.number).to_lowercase())
     }
 
     /// Whether the elements are floating-point numbers.
@@ -85,10 +113,15 @@ impl Array {
         if rows.is_empty() || table.columns.length == 0 {
             return Ok(Vec::new());
         }
-        self.store.read(table, rows)
+        self.store()?.read(table, rows)
+    }
+
+    fn store(&self) -> Result<&dyn Store> {
+        self.store.as_deref().map_err(|kind| Error::NotNumbers(kind.clone()))
     }
 
     fn table(&self) -> Result<Table> {
+        self.store()?;
         let mut spare = self.shape.len().saturating_sub(2);
         let mut axes = self.shape.iter().enumerate().filter(|&(_, &length)| {
             let is_batch = spare > 0 && length == 1;

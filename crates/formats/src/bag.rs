@@ -2,33 +2,31 @@
 
 use milscope_core::file::Role;
 
-use crate::{Array, Contents, Error, Result, limits};
+use crate::{Array, Contents, Error, Patches, Result, limits};
 
 /// A bag whose shape has been checked and whose features are still in the file.
 pub struct Bag {
     features: Array,
-    patches: usize,
+    patches: Patches,
     width: usize,
+    encoder: Option<String>,
 }
 
 impl Bag {
     /// The bag in a file.
     pub fn open(contents: &Contents) -> Result<Self> {
-        let features = contents.array(Role::Bag)?.clone();
-        let [patches, width] = features.dimensions()?;
+        if contents.holds_weights() {
+            return Err(Error::ModelAsBag);
+        }
+        let (path, features) = contents.main_part(Role::Bag)?;
+        let [rows, width] = features.dimensions()?;
+        let is_pooled = matches!(contents.text("feat_type"), Some("slide" | "patient"));
         if features.count() == 0 {
             Err(Error::NoPatches)
-        } else if features.shape().len() < 2 {
+        } else if features.shape().len() < 2 || is_pooled {
             Err(Error::OneVector)
         } else if !features.is_float() {
             Err(Error::Integers(features.shape().to_vec()))
-        } else if patches > limits::PATCHES {
-            Err(Error::TooLarge {
-                what: "patches",
-                count: patches,
-                limit: limits::PATCHES,
-                remedy: "tile the slide with less overlap or at a lower magnification",
-            })
         } else if width > limits::FEATURES {
             Err(Error::TooLarge {
                 what: "features per patch",
@@ -37,13 +35,23 @@ impl Bag {
                 remedy: "save the array with one row for each patch",
             })
         } else {
-            Ok(Self { features, patches, width })
+            // As TRIDENT records it, and as STAMP and marugoto do.
+            let places = [&*format!("{path}/encoder"), "extractor", "encoder"]
+                .map(|place| contents.text(place));
+            let encoder =
+                places.into_iter().flatten().find(|name| !name.is_empty()).map(str::to_owned);
+            Ok(Self {
+                features: features.clone(),
+                patches: Patches::of(contents, rows)?,
+                width,
+                encoder,
+            })
         }
     }
 
-    /// The number of patches.
-    pub fn patches(&self) -> usize {
-        self.patches
+    /// Its patches.
+    pub fn patches(&self) -> &Patches {
+        &self.patches
     }
 
     /// The number of features of each patch.
@@ -51,25 +59,24 @@ impl Bag {
         self.width
     }
 
-    /// The features, `rows` patches at a time and row after row. Every value is finite.
-    pub fn chunks(&self, rows: usize) -> impl Iterator<Item = Result<Vec<f32>>> {
-        (0..self.patches).step_by(rows).map(move |start| {
-            let chunk = self.features.rows_f32(start..self.patches.min(start + rows))?;
-            match first_not_finite(&chunk) {
-                None => Ok(chunk),
-                Some(index) => Err(Error::NotFinite {
-                    role: Role::Bag,
-                    row: start + index / self.width,
-                    value: chunk[index].into(),
-                }),
-            }
-        })
+    /// The name of the encoder that made the features, if the file records it.
+    pub fn encoder(&self) -> Option<&str> {
+        self.encoder.as_deref()
     }
 
-    /// Checks that a companion holding `role` has one row for each patch.
-    pub(crate) fn check_rows(&self, role: Role, rows: usize) -> Result<()> {
-        let patches = self.patches;
-        if rows == patches { Ok(()) } else { Err(Error::RowsDiffer { role, patches, rows }) }
+    /// The features, at most `rows` patches at a time and row after row. Every value is finite.
+    pub fn chunks(&self, rows: usize) -> impl Iterator<Item = Result<Vec<f32>>> {
+        self.patches.pieces(rows).map(|rows| {
+            let mut chunk = self.features.rows_f32(rows.clone())?;
+            self.patches.select(&mut chunk, rows.start, self.width);
+            let Some(index) = first_not_finite(&chunk) else { return Ok(chunk) };
+            let row = rows.filter(|&row| self.patches.keeps(row)).nth(index / self.width);
+            Err(Error::NotFinite {
+                role: Role::Bag,
+                row: row.unwrap_or_default(),
+                value: chunk[index].into(),
+            })
+        })
     }
 }
 

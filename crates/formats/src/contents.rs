@@ -2,15 +2,37 @@
 
 use std::collections::BTreeMap;
 
-use milscope_core::file::Role;
+use milscope_core::catalog::Facts;
 
-use crate::{Array, Bytes, Error, Result, npy, safetensors};
+use crate::pickle::Pickle;
+use crate::{Array, Bytes, Error, Result, hdf5, npy, safetensors, table, torch, zip};
 
-/// The arrays in a file, none of them read yet.
-#[derive(Clone, Default)]
+/// What is in a file. The arrays are not read yet.
+#[derive(Clone)]
 pub struct Contents {
-    /// By name. A format that holds a single array gives it the empty name.
+    /// The name of the file's format.
+    pub format: &'static str,
+    /// By path. A format that holds a single array gives it the empty one.
     pub arrays: BTreeMap<String, Array>,
+    /// By path, which starts with that of the array or module that they belong to.
+    pub attributes: BTreeMap<String, Attribute>,
+    /// If the file is a table of slides, each one's name and what is said of it.
+    pub slides: Option<Vec<(String, Facts)>>,
+}
+
+/// A small fact that a file records beside its arrays.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Attribute {
+    /// Any text.
+    Text(String),
+    /// Any number.
+    Number(f64),
+}
+
+impl Attribute {
+    pub(crate) fn text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
 }
 
 impl Contents {
@@ -18,40 +40,58 @@ impl Contents {
     pub fn open(bytes: &Bytes) -> Result<Self> {
         let head = bytes.head(64)?;
         if head.starts_with(npy::MAGIC) {
-            npy::open(bytes).map(Self::single)
+            let arrays = BTreeMap::from([(String::new(), npy::open(bytes)?)]);
+            Ok(Self { arrays, ..Self::new("NumPy") })
+        } else if head.starts_with(hdf5::MAGIC) {
+            hdf5::open(bytes)
+        } else if head.starts_with(zip::MAGIC) {
+            let members = zip::members(bytes)?;
+            match torch::archive_root(&members) {
+                Some(root) => torch::open_archive(&members, root),
+                None => npy::open_archive(&members),
+            }
         } else if let Some(table_size) = safetensors::table_size(&head) {
             safetensors::open(bytes, table_size)
+        } else if Pickle::starts(&head) {
+            torch::open_pickles(bytes)
+        } else if let Some(mishap) = mishap(&head) {
+            Err(mishap)
+        } else if table::could_start(&head) {
+            table::open(bytes)
         } else {
-            Err(explain(&head))
+            Err(Error::UnknownFormat)
         }
     }
 
-    pub(crate) fn single(array: Array) -> Self {
-        let arrays = BTreeMap::from([(String::new(), array)]);
-        Self { arrays }
+    pub(crate) fn new(format: &'static str) -> Self {
+        Self { format, arrays: BTreeMap::new(), attributes: BTreeMap::new(), slides: None }
     }
 
-    /// The only array, if there is just one.
-    pub(crate) fn sole(&self) -> Option<&Array> {
-        self.arrays.values().next().filter(|_| self.arrays.len() == 1)
+    /// An attribute that is text.
+    pub fn text(&self, path: &str) -> Option<&str> {
+        self.attributes.get(path)?.text()
     }
 
-    /// The array that holds `role`.
-    pub(crate) fn array(&self, role: Role) -> Result<&Array> {
-        self.sole().ok_or(Error::Missing(role))
+    /// An attribute that is a number.
+    pub fn number(&self, path: &str) -> Option<f64> {
+        if let Attribute::Number(number) = self.attributes.get(path)? {
+            Some(*number)
+        } else {
+            None
+        }
     }
 }
 
 /// Names what a failed clone or download leaves in a file's place.
-fn explain(head: &[u8]) -> Error {
+fn mishap(head: &[u8]) -> Option<Error> {
     let text = head.trim_ascii_start().to_ascii_lowercase();
     if head.is_empty() {
-        Error::Empty
+        Some(Error::Empty)
     } else if text.starts_with(b"version https://git-lfs") {
-        Error::LfsPointer
+        Some(Error::LfsPointer)
     } else if text.starts_with(b"<!doctype html") || text.starts_with(b"<html") {
-        Error::WebPage
+        Some(Error::WebPage)
     } else {
-        Error::UnknownFormat
+        None
     }
 }

@@ -1,26 +1,54 @@
-//! The positions of a bag's patches.
+//! The positions of a slide's patches, by the conventions of the tool that wrote them.
 
-use milscope_core::file::Role;
+use milscope_core::file::{FileRef, Role};
 use milscope_core::geometry::Vec2;
-use milscope_core::layout::{Layout, Unit};
+use milscope_core::layout::{Layout, Unit, commonest_step};
+use milscope_core::naming;
 
-use crate::{Bag, Contents, Error, Result};
+use crate::{Contents, Error, Patches, Result};
 
-/// Reads the coordinates of `bag`'s patches: `(x, y)` of each top-left corner.
-pub fn read_layout(contents: &Contents, bag: &Bag) -> Result<Layout> {
+/// Reads the coordinates in `file`, as `(x, y)` of each patch's top-left corner.
+pub fn read_layout(file: &FileRef, contents: &Contents, patches: &Patches) -> Result<Layout> {
     let role = Role::Coords;
-    let array = contents.array(role)?;
-    let [rows, 2] = array.dimensions()? else {
+    let (path, array) = contents.main_part(role)?;
+    if array.dimensions()?[1] != 2 {
         return Err(Error::NotRows(array.shape().to_vec()));
-    };
-    bag.check_rows(role, rows)?;
-
-    let values = array.to_f64()?;
-    // Beyond f32's range, a sum of two coordinates could overflow.
-    if let Some(index) = values.iter().position(|&value| !(value as f32).is_finite()) {
-        let (row, value) = (index / 2, values[index]);
-        return Err(Error::NotFinite { role, row, value });
     }
-    let corners = values.as_chunks().0.iter().copied().map(Vec2::from);
-    Ok(Layout::new(corners.collect(), Unit::Pixel, None))
+    let values = patches.read(array, role, 2)?;
+    Error::unless_finite(&values, role, 2)?;
+    let mut corners: Vec<_> = values.as_chunks().0.iter().copied().map(Vec2::from).collect();
+
+    let unit = unit(contents)?;
+    let patch_size =
+        stated_size(contents, path, unit).filter(|&size| size > 0.0 && (size as f32).is_finite());
+    if naming::is_slideflow_index(file) {
+        let half = Vec2::splat(commonest_step(&corners).unwrap_or_default() / 2.0);
+        corners.iter_mut().for_each(|centre| *centre = *centre - half);
+    }
+    Ok(Layout::new(corners, unit, patch_size))
+}
+
+fn unit(contents: &Contents) -> Result<Unit> {
+    let is_stamp_1 = contents.text("extractor").is_some_and(|name| name.starts_with("STAMP"));
+    match contents.text("unit") {
+        None if is_stamp_1 => Ok(Unit::Grid),
+        None | Some("px") => Ok(Unit::Pixel),
+        Some("um") => Ok(Unit::Micrometre),
+        Some(other) => Err(Error::Unit(other.to_owned())),
+    }
+}
+
+/// The side of a patch in the unit of the coordinates at `path`, if the file says.
+fn stated_size(contents: &Contents, path: &str, unit: Unit) -> Option<f64> {
+    let of_coords = |name| contents.number(&format!("{path}/{name}"));
+    match unit {
+        // STAMP renamed the attribute in version 2.1.
+        Unit::Micrometre => {
+            contents.number("tile_size_um").or_else(|| contents.number("tile_size"))
+        }
+        // TRIDENT states it. CLAM states the size at the level that it cut, and truncates the scale.
+        Unit::Pixel => of_coords("patch_size_level0")
+            .or_else(|| Some(of_coords("patch_size")? * of_coords("downsample")?.trunc())),
+        Unit::Grid => None,
+    }
 }

@@ -15,7 +15,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[expect(missing_docs, reason = "each message documents its variant")]
 pub enum Error {
     #[error("This file could not be read ({0}); check that it is still there and open it again.")]
-    Io(#[from] io::Error),
+    Io(io::Error),
 
     #[error("This file is empty; copy or download it again.")]
     Empty,
@@ -30,8 +30,8 @@ pub enum Error {
     WebPage,
 
     #[error(
-        "This file is not an array or a model in a format that Milscope reads; use .npy for \
-         features and .safetensors for a model."
+        "This file is not an array or a model in a format that Milscope reads; use .h5, .npy, \
+         .npz or .pt for features, and a PyTorch checkpoint or .safetensors for a model."
     )]
     UnknownFormat,
 
@@ -42,7 +42,7 @@ pub enum Error {
     )]
     CutShort { declared: u64, held: u64 },
 
-    #[error("This {format} file is cut short or damaged ({detail}); copy or download it again.")]
+    #[error("This {format} is cut short or damaged ({detail}); copy or download it again.")]
     Damaged { format: &'static str, detail: String },
 
     #[error(
@@ -104,10 +104,92 @@ pub enum Error {
 
     #[error("This file holds no {0}; check that it is the right file.")]
     Missing(Role),
+
+    #[error("This file holds a model's weights, not a slide's features; open it on its own.")]
+    ModelAsBag,
+
+    #[error("This file holds {0}, but no features or weights; name the features `features`.")]
+    NoKnownParts(String),
+
+    #[error(
+        "Both {} and {} in this file could be the {role}; save a file with only the right one.",
+        names[0], names[1]
+    )]
+    SeveralParts { role: Role, names: [String; 2] },
+
+    #[error("These coordinates are in the unknown unit {0:?}; save them in `px` or `um`.")]
+    Unit(String),
+
+    #[error("This is a zip archive of other files, not an array or a model; unpack it first.")]
+    Archive,
+
+    #[error(
+        "This file is encrypted, or compressed in a way that Milscope does not read; save it \
+         uncompressed, or with gzip or LZF."
+    )]
+    Packing,
+
+    #[error(
+        "This pickle holds no tensors that can be read without running it; load it in Python and \
+         export them with `torch.save(model.state_dict(), \"weights.pt\")`."
+    )]
+    Pickled,
+
+    #[error(
+        "This pickle holds far more objects than a model or a bag does; load it in Python and \
+         export the tensors with `torch.save(model.state_dict(), \"weights.pt\")`."
+    )]
+    Intricate,
+
+    #[error(
+        "This text is not an array or a model, nor a table with known columns; head the columns \
+         `x,y` for coordinates, `x,y,score` for scores or `slide_id,label` for labels."
+    )]
+    UnknownTable,
+
+    #[error("This table is not in UTF-8, so its names cannot be matched; save it as CSV UTF-8.")]
+    Encoding,
+
+    #[error("This table has more than one column called {0}; remove or rename all but one.")]
+    RepeatedColumn(String),
+
+    #[error(
+        "Line {line} has more cells than the header; put quotes around any cell that contains \
+         the separator."
+    )]
+    ExtraCells { line: u64 },
+
+    #[error("Line {line} has {cell:?} where a number is needed; correct or remove that line.")]
+    NotANumber { line: u64, cell: String },
+
+    #[error(
+        "The mark in {cell:?} on line {line} could be a decimal one or part thousands; save the \
+         table with commas between cells and without thousands separators."
+    )]
+    AmbiguousNumber { line: u64, cell: String },
+}
+
+impl From<io::Error> for Error {
+    fn from(cause: io::Error) -> Self {
+        use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+        match cause.kind() {
+            InvalidData | InvalidInput | UnexpectedEof => Self::damaged("file")(cause),
+            _ => Self::Io(cause),
+        }
+    }
 }
 
 impl Error {
-    /// A function for `map_err` that reports a library's complaint about a `format` file.
+    /// Fails on the first value that is not finite even as an f32, so that sums of them are.
+    pub(crate) fn unless_finite(values: &[f64], role: Role, width: usize) -> Result<()> {
+        match values.iter().position(|&value| !(value as f32).is_finite()) {
+            Some(index) => Err(Self::NotFinite { role, row: index / width, value: values[index] }),
+            None => Ok(()),
+        }
+    }
+
+    /// A function for `map_err` that reports a library's complaint about a `format`, such as
+    /// "HDF5 file".
     pub(crate) fn damaged<E: ToString>(format: &'static str) -> impl Fn(E) -> Self {
         move |detail| Self::Damaged { format, detail: detail.to_string() }
     }

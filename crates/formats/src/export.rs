@@ -28,7 +28,7 @@ pub fn write_patches(prediction: &Prediction, out: impl Write) -> csv::Result<()
         let position = corner.flat_map(|corner| [corner.x.to_string(), corner.y.to_string()]);
         let attention = branches
             .iter()
-            .map(|branch| (branch.scores[patch], branch.shares[patch], branch.percentiles[patch]));
+            .map(|branch| (branch.scores[patch], branch.share(patch), branch.percentiles[patch]));
         let label = patch_labels.iter().map(|labels| labels[patch]);
         let columns = (Vec::from_iter(position), Vec::from_iter(attention), Vec::from_iter(label));
         writer.serialize((patch, columns))?;

@@ -3,15 +3,13 @@
 use milscope_core::file::Role;
 use milscope_core::prediction::PatchLabel;
 
-use crate::{Bag, Contents, Error, Result, limits};
+use crate::{Contents, Error, Patches, Result, limits};
 
-/// Reads the label of each of `bag`'s patches. As in torchmil, -1 means unknown.
-pub fn read_patch_labels(contents: &Contents, bag: &Bag) -> Result<Vec<PatchLabel>> {
-    let array = contents.array(Role::PatchLabels)?;
-    bag.check_rows(Role::PatchLabels, array.count())?;
-
+/// Reads the label of each patch. As in torchmil, -1 means unknown.
+pub fn read_patch_labels(contents: &Contents, patches: &Patches) -> Result<Vec<PatchLabel>> {
+    let (_, array) = contents.main_part(Role::PatchLabels)?;
     let highest = f64::from(limits::PATCH_LABEL);
-    let values = array.to_f64()?.into_iter().enumerate();
+    let values = patches.read(array, Role::PatchLabels, 1)?.into_iter().enumerate();
     values
         .map(|(row, value)| match value {
             -1.0 => Ok(None),
@@ -23,7 +21,7 @@ pub fn read_patch_labels(contents: &Contents, bag: &Bag) -> Result<Vec<PatchLabe
 
 /// Reads a slide's label from an array of one number.
 pub fn read_slide_label(contents: &Contents) -> Result<String> {
-    let array = contents.array(Role::SlideLabel)?;
+    let (_, array) = contents.main_part(Role::SlideLabel)?;
     if array.count() != 1 {
         return Err(Error::Missing(Role::SlideLabel));
     }

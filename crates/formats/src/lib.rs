@@ -1,4 +1,4 @@
-//! Readers for the files that hold bags and weights.
+//! Readers for the files that hold bags, weights and labels.
 //!
 //! Every container is opened as [`Contents`]: named [`Array`]s whose numbers stay in the file
 //! until they are asked for. Bags, coordinates, labels and checkpoints are views of those, so
@@ -9,22 +9,34 @@ mod array;
 mod bag;
 mod contents;
 mod coords;
+mod decoded;
 mod element;
 mod error;
 pub mod export;
+mod hdf5;
 mod labels;
 pub mod limits;
 mod npy;
+mod parts;
+mod patches;
+mod pickle;
+mod read_ahead;
 mod recognise;
-mod safetensors;
+pub mod safetensors;
+mod scores;
 mod source;
 mod strided;
+mod table;
+mod torch;
+mod zip;
 
 pub use self::array::Array;
 pub use self::bag::Bag;
-pub use self::contents::Contents;
+pub use self::contents::{Attribute, Contents};
 pub use self::coords::read_layout;
 pub use self::error::{Error, Result};
 pub use self::labels::{read_patch_labels, read_slide_label};
+pub use self::patches::Patches;
 pub use self::recognise::recognise;
+pub use self::scores::read_scores;
 pub use self::source::{Bytes, Source};

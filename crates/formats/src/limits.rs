@@ -1,4 +1,4 @@
-//! The largest inputs accepted. All are checked on a file's header, before its data is read.
+//! The largest inputs accepted. Each is checked before the data that it bounds is read.
 
 /// Patches in one bag. A page keeps about 100 bytes for each.
 pub const PATCHES: usize = 2_000_000;
@@ -9,5 +9,17 @@ pub const FEATURES: usize = 16_384;
 /// Weights of one attention-MIL model. Published ones have about a million.
 pub const WEIGHTS: usize = 100_000_000;
 
+/// Tensors in one checkpoint, with its optimiser's. Published ones have fewer than 100.
+pub const TENSORS: usize = 10_000;
+
 /// The highest patch label, given the number of colours that a legend can tell apart.
 pub const PATCH_LABEL: u8 = milscope_core::colour::LABELS.len() as u8 - 1;
+
+/// Columns of a file of scores, each of which is a map of its own.
+pub const SCORE_COLUMNS: usize = 64;
+
+/// The size of a CSV file, which is read whole.
+pub const TABLE_BYTES: usize = 200_000_000;
+
+/// Instructions in one pickle. A checkpoint has about 30 for each tensor.
+pub const PICKLE_OPCODES: usize = 4_000_000;

@@ -1,10 +1,12 @@
 //! NumPy's `.npy` format: a Python literal that describes the array, then its elements.
 
+use std::collections::BTreeMap;
+
 use npyz::{DType, Endianness, NpyHeader, TypeStr};
 
 use crate::element::{Element, Number};
 use crate::strided::{self, Order};
-use crate::{Array, Bytes, Error, Result};
+use crate::{Array, Bytes, Contents, Error, Result};
 
 pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -27,6 +29,21 @@ pub(crate) fn open(bytes: &Bytes) -> Result<Array> {
         npyz::Order::Fortran => Order::ColumnMajor,
     };
     strided::array(&bytes.skip(header.len() as u64)?, parsed.shape(), element, order)
+}
+
+/// The arrays of an `.npz`, which is a zip archive of `.npy` files. Those that hold no numbers,
+/// such as a slide's name, do not keep the others from being read.
+pub(crate) fn open_archive(members: &BTreeMap<String, Bytes>) -> Result<Contents> {
+    let mut contents = Contents::new("NumPy archive");
+    for (path, bytes) in members {
+        let array = match open(path.ends_with(".npy").then_some(bytes).ok_or(Error::Archive)?) {
+            Err(Error::Objects) => Array::unreadable("object".to_owned()),
+            Err(Error::NotNumbers(kind)) => Array::unreadable(kind),
+            array => array?,
+        };
+        contents.arrays.insert(path.trim_end_matches(".npy").to_owned(), array);
+    }
+    Ok(contents)
 }
 
 /// The element that a type string such as `<f4` describes.
@@ -59,5 +76,5 @@ fn check_parseable(header: &[u8]) -> Result<()> {
 }
 
 fn damaged(detail: &str) -> Error {
-    Error::damaged("NumPy")(detail)
+    Error::damaged("NumPy file")(detail)
 }

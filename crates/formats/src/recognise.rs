@@ -2,14 +2,24 @@
 
 use milscope_core::file::{FileRef, Role};
 use milscope_core::naming::suggests;
+use milscope_core::words;
 
+use crate::parts::ROLES;
 use crate::{Array, Bag, Contents, Error, Result, limits};
 
 /// The role of a file with these contents.
 pub fn recognise(file: &FileRef, contents: &Contents) -> Result<Role> {
-    let role = match contents.sole() {
-        Some(array) => role_of_array(file, array)?,
-        None => Role::Model,
+    let role = if contents.slides.is_some() {
+        Role::SlideTable
+    } else if contents.holds_weights() {
+        Role::Model
+    } else if let Some(array) = contents.anonymous() {
+        role_of_array(file, array)?
+    } else {
+        let mut roles = ROLES.into_iter();
+        roles
+            .find(|&role| contents.holds(role))
+            .ok_or_else(|| Error::NoKnownParts(words::first_few(contents.arrays.keys())))?
     };
     if role == Role::Bag {
         Bag::open(contents)?;

@@ -1,12 +1,12 @@
 //! The safetensors format: a JSON table of tensors, then their elements.
 
-use ::safetensors::tensor::{Dtype, Metadata};
+use ::safetensors::tensor::{Dtype, Metadata, TensorView};
 
 use crate::element::Number;
 use crate::strided::{self, Order};
-use crate::{Bytes, Contents, Error, Result};
+use crate::{Array, Attribute, Bytes, Contents, Error, Result};
 
-const FORMAT: &str = "safetensors";
+const FORMAT: &str = "safetensors file";
 
 /// The format's own limit on the length of the table.
 const TABLE_LIMIT: u64 = 100_000_000;
@@ -23,7 +23,11 @@ pub(crate) fn open(bytes: &Bytes, table_size: u64) -> Result<Contents> {
         serde_json::from_slice(&bytes.read(8, table_size)?).map_err(Error::damaged(FORMAT))?;
     let data = bytes.slice(8 + table_size, table.data_len() as u64)?;
 
-    let mut contents = Contents::default();
+    let mut contents = Contents::new("safetensors");
+    let notes = table.metadata().iter().flatten();
+    contents
+        .attributes
+        .extend(notes.map(|(key, text)| (key.clone(), Attribute::Text(text.clone()))));
     for (name, tensor) in table.tensors() {
         let shape: Vec<_> = tensor.shape.iter().map(|&length| length as u64).collect();
         let element = number(tensor.dtype)?.little_endian();
@@ -32,6 +36,27 @@ pub(crate) fn open(bytes: &Bytes, table_size: u64) -> Result<Contents> {
         contents.arrays.insert(name, array);
     }
     Ok(contents)
+}
+
+/// Encodes arrays as float32, with one entry of metadata.
+pub fn encode<'a>(
+    arrays: impl IntoIterator<Item = (&'a str, &'a Array)>,
+    (key, text): (&str, String),
+) -> Result<Vec<u8>> {
+    let mut tensors = Vec::new();
+    for (name, array) in arrays {
+        let bytes: Vec<_> = array.to_f32()?.into_iter().flat_map(f32::to_le_bytes).collect();
+        tensors.push((name, array.shape().to_vec(), bytes));
+    }
+    let mut views = Vec::new();
+    for (name, shape, bytes) in &tensors {
+        views.push((
+            name,
+            TensorView::new(Dtype::F32, shape.clone(), bytes).map_err(Error::damaged(FORMAT))?,
+        ));
+    }
+    let metadata = [(key.to_owned(), text)].into();
+    ::safetensors::serialize(views, Some(metadata)).map_err(Error::damaged(FORMAT))
 }
 
 fn number(dtype: Dtype) -> Result<Number> {

@@ -1,8 +1,9 @@
 //! Random access to a file's bytes, wherever the file is.
 
-use std::io;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
+use crate::read_ahead::ReadAhead;
 use crate::{Error, Result};
 
 /// A file on disk, in a browser or in memory.
@@ -39,6 +40,11 @@ impl Bytes {
         Self { start: 0, size: source.size(), source: Arc::new(source) }
     }
 
+    /// All of a source that is slow to ask for few bytes, as real files are.
+    pub fn buffered(source: impl Source + 'static) -> Self {
+        Self::new(ReadAhead::new(source))
+    }
+
     /// The length in bytes.
     pub fn size(&self) -> u64 {
         self.size
@@ -46,12 +52,8 @@ impl Bytes {
 
     /// The `size` bytes from `offset` on, which are not read yet.
     pub(crate) fn slice(&self, offset: u64, size: u64) -> Result<Self> {
-        match self.size.checked_sub(offset) {
-            Some(held) if size <= held => {
-                Ok(Self { source: Arc::clone(&self.source), start: self.start + offset, size })
-            }
-            held => Err(Error::CutShort { declared: size, held: held.unwrap_or(0) }),
-        }
+        let start = self.locate(offset, size)?;
+        Ok(Self { source: Arc::clone(&self.source), start, size })
     }
 
     /// Everything from `offset` on.
@@ -61,16 +63,64 @@ impl Bytes {
 
     /// Reads `size` bytes from `offset` on.
     pub(crate) fn read(&self, offset: u64, size: u64) -> Result<Vec<u8>> {
-        let range = self.slice(offset, size)?;
+        self.locate(offset, size)?;
         let size =
             isize::try_from(size).map_err(|_| io::Error::from(io::ErrorKind::OutOfMemory))?;
         let mut buffer = vec![0; size.cast_unsigned()];
-        range.source.read_at(range.start, &mut buffer)?;
+        self.fill(offset, &mut buffer)?;
         Ok(buffer)
+    }
+
+    /// Fills `buffer` with the bytes from `offset` on.
+    pub(crate) fn fill(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+        Ok(self.source.read_at(self.locate(offset, buffer.len() as u64)?, buffer)?)
     }
 
     /// Reads the first `size` bytes, or all there are if fewer.
     pub(crate) fn head(&self, size: u64) -> Result<Vec<u8>> {
         self.read(0, size.min(self.size))
+    }
+
+    /// These bytes as a stream.
+    pub(crate) fn reader(&self) -> Reader {
+        Reader { bytes: self.clone(), position: 0 }
+    }
+
+    /// Where a range starts in the source, if it lies within these bytes.
+    fn locate(&self, offset: u64, size: u64) -> Result<u64> {
+        match self.size.checked_sub(offset) {
+            Some(held) if size <= held => Ok(self.start + offset),
+            held => Err(Error::CutShort { declared: size, held: held.unwrap_or(0) }),
+        }
+    }
+}
+
+/// [`Bytes`] for libraries that want a stream.
+pub(crate) struct Reader {
+    bytes: Bytes,
+    position: u64,
+}
+
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.size.saturating_sub(self.position).min(buffer.len() as u64);
+        if count > 0 {
+            let offset = self.bytes.start + self.position;
+            self.bytes.source.read_at(offset, &mut buffer[..count as usize])?;
+            self.position += count;
+        }
+        Ok(count as usize)
+    }
+}
+
+impl Seek for Reader {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(offset) => Some(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+            SeekFrom::End(offset) => self.bytes.size.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
     }
 }

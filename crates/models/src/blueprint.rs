@@ -1,9 +1,11 @@
 //! An attention-MIL model as plain data, free of any device.
 
 use milscope_core::model::ModelInfo;
+use serde::{Deserialize, Serialize};
 
-/// The function applied to a layer's output.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The function applied to a layer's output. Model files store these names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Activation {
     /// None.
     Identity,
@@ -56,11 +58,29 @@ pub struct Blueprint {
     /// At least one.
     pub(crate) attention: Vec<AttentionLayers>,
     pub(crate) head: Option<HeadLayers>,
+    pub(crate) attention_gate: Option<f64>,
 }
 
 impl Blueprint {
     /// What to tell the user about this model.
     pub fn info(&self) -> &ModelInfo {
         &self.info
+    }
+
+    /// The quantile of a slide's scores up to which patches are left out of the pooling, if any are.
+    pub fn attention_gate(&self) -> Option<f64> {
+        self.attention_gate
+    }
+
+    pub(crate) fn layers(&self) -> impl Iterator<Item = &Layer> {
+        let attention = self
+            .attention
+            .iter()
+            .flat_map(|net| [&net.value, &net.score].into_iter().chain(&net.gate));
+        let head = self
+            .head
+            .iter()
+            .flat_map(|(HeadLayers::Joint(layers) | HeadLayers::PerBranch(layers))| layers);
+        self.projection.iter().chain(attention).chain(head)
     }
 }

@@ -57,11 +57,8 @@ pub fn write_png(image: &Pixmap, out: impl Write) -> Result<(), png::EncodingErr
 }
 
 fn caption(prediction: &Prediction) -> String {
-    let verdict = prediction.top_class().map(|(class, probability)| {
-        let class = prediction.model.class_title(class);
-        format!("{class}, {}", words::probability(probability))
-    });
-    let label = prediction.label.as_ref().map(|label| format!("labelled {label}"));
+    let verdict = prediction.verdict().map(|(title, figure)| format!("{title}, {figure}"));
+    let label = prediction.facts.label.as_ref().map(|label| format!("labelled {label}"));
     let rest = [words::patches(prediction.patches()), "research use only".to_owned()];
     Vec::from_iter(verdict.into_iter().chain(label).chain(rest)).join("  ·  ")
 }

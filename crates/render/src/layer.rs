@@ -32,16 +32,21 @@ impl Layer {
         let level = |patch| (attention.level(patch, scale) * 255.0).round() as u8;
         let palette: Vec<_> =
             (0..=u8::MAX).map(|level| colour::heat(f32::from(level) / 255.0)).collect();
-        let (measure, ticks) = match scale {
-            Scale::Percentile => ("percentile in this slide", ["0", "50", "100"].map(String::from)),
-            Scale::Linear => {
-                let tick = |fraction| words::share(fraction * attention.top_share());
-                ("share of the total", [0.0, 0.5, 1.0].map(tick))
+        let (measure, ticks) = match (scale, attention.top_share(), attention.score_range()) {
+            (Scale::Percentile, ..) => {
+                ("percentile in this slide", ["0", "50", "100"].map(String::from))
+            }
+            (Scale::Linear, Some(top), _) => {
+                ("share of the total", [0.0, top / 2.0, top].map(words::share))
+            }
+            (Scale::Linear, None, [low, high]) => {
+                ("as given", [low, low.midpoint(high), high].map(words::value))
             }
         };
+        let subject = if attention.top_share().is_some() { "Attention" } else { "Score" };
         let title = match prediction.branches.len() {
-            1 => format!("Attention, {measure}"),
-            _ => format!("Attention ({}), {measure}", prediction.model.branch_title(branch)),
+            1 => format!("{subject}, {measure}"),
+            _ => format!("{subject} ({}), {measure}", prediction.branch_title(branch)),
         };
         let colours = palette.clone();
         Self {

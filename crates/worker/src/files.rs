@@ -15,7 +15,7 @@ pub struct BrowserFiles(pub Map);
 impl Files for BrowserFiles {
     fn open(&self, file: &FileRef) -> io::Result<Bytes> {
         let file = self.0.get(&file.id.into()).dyn_into();
-        Ok(Bytes::new(BrowserFile(file.map_err(|_| io::ErrorKind::NotFound)?)))
+        Ok(Bytes::buffered(BrowserFile(file.map_err(|_| io::ErrorKind::NotFound)?)))
     }
 }
 

@@ -5,9 +5,10 @@ mod files;
 mod port;
 
 use futures::StreamExt;
-use milscope_core::file::FileRef;
+
 use milscope_core::messages::{Request, Response};
-use milscope_engine::{Engine, Failure, Predictor, load_model, recognise};
+use milscope_core::model::ModelRef;
+use milscope_engine::{Engine, Failure, Predictor, load_model, read_scores, recognise};
 
 use self::files::BrowserFiles;
 pub use self::port::report_failure;
@@ -37,7 +38,7 @@ pub fn serve(engine: impl Future<Output = Result<Engine, Failure>> + 'static) {
 struct Server {
     engine: Engine,
     /// The model of the last prediction.
-    loaded: Option<(FileRef, Predictor)>,
+    loaded: Option<(ModelRef, Predictor)>,
 }
 
 impl Server {
@@ -47,9 +48,9 @@ impl Server {
         files: &BrowserFiles,
     ) -> Result<Response, Failure> {
         Ok(match request {
-            Request::Recognise(batch) => {
-                let (entries, problems) = recognise(files, batch);
-                Response::Recognised(entries, problems)
+            Request::Recognise(batch) => Response::Recognised(recognise(files, batch)),
+            Request::ReadScores(slide) => {
+                Response::Predicted(Box::new(read_scores(files, &slide)?))
             }
             Request::Describe(model) => {
                 Response::Described(load_model(files, &model)?.info().clone())
@@ -64,7 +65,7 @@ impl Server {
 
     async fn predictor(
         &mut self,
-        model: FileRef,
+        model: ModelRef,
         files: &BrowserFiles,
     ) -> Result<&Predictor, Failure> {
         let predictor = match self.loaded.take() {

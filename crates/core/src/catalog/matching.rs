@@ -1,9 +1,10 @@
-//! Finds the bags that a companion file belongs to.
+//! Decides which companion belongs to which slide.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 
-use super::SlideId;
-use crate::file::{Entry, FileRef, Role};
+use super::{SlideFiles, SlideId};
+use crate::file::{Entry, Problem};
 use crate::naming::{fold, is_anonymous, slide_name};
 
 /// How closely two files of one slide name belong together. Greater is closer.
@@ -15,38 +16,37 @@ pub(super) struct Nearness {
 }
 
 impl Nearness {
-    fn between(bag: &FileRef, Entry { file, role }: &Entry) -> Self {
-        let folders = bag.folder().split('/').zip(file.folder().split('/'));
+    fn between(slide: &SlideFiles, Entry { file, role }: &Entry) -> Self {
+        let folders = slide.bag.folder().split('/').zip(file.folder().split('/'));
         Self {
-            same_folder: bag.folder() == file.folder(),
+            same_folder: slide.bag.folder() == file.folder(),
             shared_folders: folders.take_while(|(a, b)| a == b).count(),
-            same_capitals: slide_name(bag, Role::Bag) == slide_name(file, *role),
+            same_capitals: slide.name == slide_name(file, *role),
         }
     }
 }
 
-/// Bags, indexed so that pairing a folder takes time in proportion to its size.
+/// Slides, indexed so that pairing a folder takes time in proportion to its size.
 #[derive(Default)]
 pub(super) struct Bags<'a> {
-    named: HashMap<String, Vec<&'a FileRef>>,
-    in_folder: HashMap<&'a str, Vec<&'a FileRef>>,
-    named_in_folder: HashMap<(&'a str, String), Vec<&'a FileRef>>,
+    named: HashMap<String, Vec<&'a SlideFiles>>,
+    in_folder: HashMap<&'a str, Vec<&'a SlideFiles>>,
+    named_in_folder: HashMap<(&'a str, String), Vec<&'a SlideFiles>>,
 }
 
 impl<'a> Bags<'a> {
-    pub fn index(bags: impl IntoIterator<Item = &'a FileRef>) -> Self {
+    pub fn index(slides: impl IntoIterator<Item = &'a SlideFiles>) -> Self {
         let mut index = Self::default();
-        for bag in bags {
-            let (folder, name) = (bag.folder(), fold(slide_name(bag, Role::Bag)));
-            index.named.entry(name.clone()).or_default().push(bag);
-            index.in_folder.entry(folder).or_default().push(bag);
-            let key = (folder, name);
-            index.named_in_folder.entry(key).or_default().push(bag);
+        for slide in slides {
+            let (folder, name) = (slide.bag.folder(), fold(slide_name(&slide.bag, slide.role)));
+            index.named.entry(name.clone()).or_default().push(slide);
+            index.in_folder.entry(folder).or_default().push(slide);
+            index.named_in_folder.entry((folder, name)).or_default().push(slide);
         }
         index
     }
 
-    /// The nearest bags of the companion's slide, oldest first. There are several where one
+    /// The nearest slides of the companion's name, oldest first. There are several where one
     /// slide has features from several encoders.
     pub fn nearest_to(&self, companion: &Entry) -> Vec<(SlideId, Nearness)> {
         let Entry { file, role } = companion;
@@ -60,10 +60,57 @@ impl<'a> Bags<'a> {
             .or_else(|| self.named.get(&key.1));
 
         let mut nearest: Vec<_> = (candidates.into_iter().flatten())
-            .map(|bag| (bag.id, Nearness::between(bag, companion)))
+            .map(|slide| (slide.id(), Nearness::between(slide, companion)))
             .collect();
         let best = nearest.iter().map(|&(_, nearness)| nearness).max();
         nearest.retain(|&(_, nearness)| Some(nearness) == best);
         nearest
     }
+}
+
+/// A companion's claim on a slide.
+pub(super) struct Offer {
+    pub entry: Entry,
+    pub is_new: bool,
+    pub nearness: Nearness,
+}
+
+impl Offer {
+    /// Files of this batch outrank those that were waiting.
+    fn rank(&self) -> impl Ord + use<> {
+        (self.is_new, self.nearness)
+    }
+}
+
+/// Gives the slide the best offer for each role, or none where two are equally good.
+pub(super) fn accept_best(slide: &mut SlideFiles, mut offers: Vec<Offer>) -> Vec<Problem> {
+    offers.sort_by_key(|offer| (offer.entry.role as u8, Reverse(offer.rank())));
+    let mut problems = Vec::new();
+    for rivals in offers.chunk_by(|a, b| a.entry.role == b.entry.role) {
+        let Entry { file, role } = &rivals[0].entry;
+        match rivals {
+            [best, second, ..] if best.rank() == second.rank() => {
+                problems.push(file.problem(format_args!(
+                    "Both this file and {} look like the {role} of {}; open only the right one.",
+                    second.entry.file.path, slide.name,
+                )));
+            }
+            _ => {
+                slide.companions.retain(|entry| entry.role != *role);
+                slide.companions.push(rivals[0].entry.clone());
+            }
+        }
+    }
+    problems
+}
+
+/// CLAM writes each bag twice: with coordinates in `h5_files`, and without in `pt_files`.
+pub(super) fn without_twins(mut slides: Vec<SlideFiles>) -> Vec<SlideFiles> {
+    let within = |slide: &SlideFiles, folder| {
+        Some((slide.bag.folder().strip_suffix(folder)?.to_owned(), slide.name.clone()))
+    };
+    let complete: HashSet<_> =
+        slides.iter().filter_map(|slide| within(slide, "h5_files")).collect();
+    slides.retain(|slide| within(slide, "pt_files").is_none_or(|twin| !complete.contains(&twin)));
+    slides
 }

@@ -1,65 +1,43 @@
 //! Groups files into slides, whatever order they come in and over however many drops.
 
+mod facts;
 mod matching;
+mod slide;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use self::matching::{Bags, Nearness};
+use self::facts::Register;
+pub use self::facts::{Facts, SlideTable};
+use self::matching::{Bags, Offer, accept_best, without_twins};
+pub use self::slide::{SlideFiles, SlideId};
 use crate::file::{Entry, FileRef, Problem, Role};
-use crate::naming;
+use crate::naming::{fold, listed_name};
 
-/// Identifies a slide: the id of its bag file.
-pub type SlideId = usize;
-
-/// The files that make up one slide.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SlideFiles {
-    /// The slide's name, taken from the bag's.
-    pub name: String,
-    /// Its features.
-    pub bag: FileRef,
-    /// Its other files, at most one for each role.
-    pub companions: Vec<Entry>,
-}
-
-impl SlideFiles {
-    fn new(bag: FileRef) -> Self {
-        let name = match naming::slide_name(&bag, Role::Bag) {
-            "" => bag.name(),
-            name => name,
-        };
-        Self { name: name.to_owned(), bag, companions: Vec::new() }
-    }
-
-    /// Identifies this slide.
-    pub fn id(&self) -> SlideId {
-        self.bag.id
-    }
-
-    /// The companion that holds `role`.
-    pub fn companion(&self, role: Role) -> Option<&FileRef> {
-        let entry = self.companions.iter().find(|entry| entry.role == role)?;
-        Some(&entry.file)
-    }
-
-    /// The bag and all its companions.
-    pub fn files(&self) -> impl Iterator<Item = &FileRef> {
-        std::iter::once(&self.bag).chain(self.companions.iter().map(|entry| &entry.file))
-    }
+/// A batch of files, sorted by what they hold.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Recognised {
+    /// Those that can be used, tables of slides aside.
+    pub entries: Vec<Entry>,
+    /// The tables of slides.
+    pub tables: Vec<SlideTable>,
+    /// Those that cannot be used.
+    pub problems: Vec<Problem>,
+    /// How many were passed over as other things that a folder happened to hold.
+    pub skipped: usize,
 }
 
 /// What one batch of files changed.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Added {
-    /// Slides that are new or gained a file, in the order of their bags.
+    /// Slides that are new or gained something, in the order of their bags.
     pub slides: Vec<SlideFiles>,
     /// The models among the files.
     pub models: Vec<FileRef>,
-    /// Files that could not be told apart.
+    /// Files that could not be used.
     pub problems: Vec<Problem>,
 }
 
@@ -67,7 +45,10 @@ pub struct Added {
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     slides: BTreeMap<SlideId, SlideFiles>,
-    unpaired: Vec<Entry>,
+    companions: Vec<Entry>,
+    /// Tables that name none of the slides, with the names that they do have.
+    idle_tables: Vec<(Entry, HashSet<String>)>,
+    register: Register,
 }
 
 impl Catalog {
@@ -76,46 +57,29 @@ impl Catalog {
     /// A companion goes to the bags of its name in this batch, or else to the newest such slide,
     /// or else waits. A new bag never inherits the companions of an older slide of its name:
     /// those may well describe other patches.
-    pub fn add(&mut self, entries: Vec<Entry>) -> Added {
-        let mut added = Added::default();
-        let (mut bags, mut companions) = (Vec::new(), Vec::new());
+    pub fn add(&mut self, Recognised { entries, tables, problems, .. }: Recognised) -> Added {
+        let mut added = Added { problems, ..Added::default() };
+        let (mut new, mut companions) = (Vec::new(), Vec::new());
         for entry in entries {
             match entry.role {
                 Role::Model => added.models.push(entry.file),
-                Role::Bag => bags.push(entry.file),
+                Role::Bag | Role::Scores => new.push(SlideFiles::new(entry)),
                 _ => companions.push(entry),
             }
         }
+        let new = without_twins(new);
+        let offers = self.offer(companions, &new);
 
-        let new = Bags::index(&bags);
-        let old = Bags::index(self.slides.values().map(|slide| &slide.bag));
-        let mut offers: BTreeMap<SlideId, Vec<Offer>> = BTreeMap::new();
-        let waiting = self.unpaired.drain(..).map(|entry| (entry, false));
-        let arriving = companions.into_iter().map(|entry| (entry, true));
-        let mut unpaired = Vec::new();
-        for (entry, is_new) in waiting.chain(arriving) {
-            let mut owners = new.nearest_to(&entry);
-            if owners.is_empty() && is_new {
-                owners.extend(old.nearest_to(&entry).pop());
-            }
-            for &(slide, nearness) in &owners {
-                let (entry, rank) = (entry.clone(), (is_new, nearness));
-                offers.entry(slide).or_default().push(Offer { entry, rank });
-            }
-            if owners.is_empty() {
-                unpaired.push(entry);
-            }
-        }
-        self.unpaired = unpaired;
-
-        let mut changed: BTreeSet<_> = bags.iter().map(|bag| bag.id).collect();
-        self.slides.extend(bags.into_iter().map(|bag| (bag.id, SlideFiles::new(bag))));
+        let mut changed: BTreeSet<_> = new.iter().map(SlideFiles::id).collect();
+        self.slides.extend(new.into_iter().map(|slide| (slide.id(), slide)));
         for (id, offers) in offers {
             if let Some(slide) = self.slides.get_mut(&id) {
                 added.problems.extend(accept_best(slide, offers));
                 changed.insert(id);
             }
         }
+        added.problems.extend(self.register.add(&tables));
+        changed.extend(self.apply_tables(tables));
         added.slides = changed.iter().map(|id| self.slides[id].clone()).collect();
         added
     }
@@ -130,9 +94,9 @@ impl Catalog {
         self.slides.get(&id)
     }
 
-    /// Companions for which no bag has come.
-    pub fn unpaired(&self) -> &[Entry] {
-        &self.unpaired
+    /// Companions and tables for which no slide has come.
+    pub fn unpaired(&self) -> impl Iterator<Item = &Entry> {
+        self.idle_tables.iter().map(|(table, _)| table).chain(&self.companions)
     }
 
     /// Puts a slide back as it was, after a new companion turned out not to fit.
@@ -143,34 +107,53 @@ impl Catalog {
     /// Removes the slide or the unpaired file that has this id.
     pub fn remove(&mut self, id: usize) {
         self.slides.remove(&id);
-        self.unpaired.retain(|entry| entry.file.id != id);
+        self.companions.retain(|entry| entry.file.id != id);
+        self.idle_tables.retain(|(entry, _)| entry.file.id != id);
     }
-}
 
-/// A companion's claim on a slide. Files of this batch outrank those that were waiting.
-struct Offer {
-    entry: Entry,
-    rank: (bool, Nearness),
-}
+    /// Offers the waiting and the `arriving` companions to their slides. The rest go on waiting.
+    fn offer(&mut self, arriving: Vec<Entry>, new: &[SlideFiles]) -> BTreeMap<SlideId, Vec<Offer>> {
+        let of_role = |role| Bags::index(new.iter().filter(|slide| slide.role == role));
+        let (bags, scores, old) =
+            (of_role(Role::Bag), of_role(Role::Scores), Bags::index(self.slides.values()));
+        let waiting = std::mem::take(&mut self.companions).into_iter().map(|entry| (entry, false));
 
-/// Gives the slide the best offer for each role, or none where two are equally good.
-fn accept_best(slide: &mut SlideFiles, mut offers: Vec<Offer>) -> Vec<Problem> {
-    offers.sort_by_key(|offer| (offer.entry.role as u8, std::cmp::Reverse(offer.rank)));
-    let mut problems = Vec::new();
-    for rivals in offers.chunk_by(|a, b| a.entry.role == b.entry.role) {
-        let Entry { file, role } = &rivals[0].entry;
-        match rivals {
-            [best, second, ..] if best.rank == second.rank => {
-                problems.push(file.problem(format_args!(
-                    "Both this file and {} look like the {role} of {}; open only the right one.",
-                    second.entry.file.path, slide.name,
-                )));
+        let mut offers: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (entry, is_new) in waiting.chain(arriving.into_iter().map(|entry| (entry, true))) {
+            let mut owners = [bags.nearest_to(&entry), scores.nearest_to(&entry)].concat();
+            if owners.is_empty() && is_new {
+                owners.extend(old.nearest_to(&entry).pop());
             }
-            _ => {
-                slide.companions.retain(|entry| entry.role != *role);
-                slide.companions.push(rivals[0].entry.clone());
+            for &(slide, nearness) in &owners {
+                offers.entry(slide).or_default().push(Offer {
+                    entry: entry.clone(),
+                    is_new,
+                    nearness,
+                });
+            }
+            if owners.is_empty() {
+                self.companions.push(entry);
             }
         }
+        offers
     }
-    problems
+
+    /// Brings every slide's facts up to date, and gives the slides whose facts changed.
+    fn apply_tables(&mut self, tables: Vec<SlideTable>) -> Vec<SlideId> {
+        self.idle_tables.extend(tables.into_iter().map(|SlideTable { file, rows }| {
+            let names = rows.iter().map(|(name, _)| fold(listed_name(name))).collect();
+            (Entry { file, role: Role::SlideTable }, names)
+        }));
+        let mut changed = Vec::new();
+        for slide in self.slides.values_mut() {
+            let facts = self.register.facts_of(slide);
+            if facts != slide.facts {
+                slide.facts = facts;
+                changed.push(slide.id());
+            }
+            let names = slide.listed_names();
+            self.idle_tables.retain(|(_, listed)| !names.iter().any(|name| listed.contains(name)));
+        }
+        changed
+    }
 }

@@ -14,12 +14,21 @@ impl Desk {
     fn drop(&mut self, files: &[(&str, Role)]) -> Added {
         let entries = files.iter().map(|&(path, role)| {
             self.files += 1;
-            let (id, path) = (self.files, path.to_owned());
-            let file = FileRef { id, path };
-            Entry { file, role }
+            Entry { file: FileRef::new(self.files, path), role }
         });
         let entries = entries.collect();
-        self.catalog.add(entries)
+        self.catalog.add(Recognised { entries, ..Recognised::default() })
+    }
+
+    fn drop_labels(&mut self, labels: &[(&str, &str)]) -> Added {
+        let labelled = |label: &str| Facts { label: Some(label.to_owned()), ..Facts::default() };
+        let rows = labels.iter().map(|&(name, label)| (name.to_owned(), labelled(label))).collect();
+        let tables = vec![SlideTable { file: FileRef::new(0, "labels.csv"), rows }];
+        self.catalog.add(Recognised { tables, ..Recognised::default() })
+    }
+
+    fn labels(&self) -> Vec<Option<&str>> {
+        self.catalog.slides().map(|slide| slide.facts.label.as_deref()).collect()
     }
 
     /// Each slide's files, the bag first.
@@ -70,7 +79,7 @@ fn anonymous_coords_pair_only_when_there_is_no_choice() {
     let mut desk = Desk::default();
     desk.drop(&[("a.npy", Bag), ("b.npy", Bag), ("coords.npy", Coords)]);
     assert_eq!(desk.slides(), [["a.npy"], ["b.npy"]]);
-    assert_eq!(desk.catalog.unpaired().len(), 1);
+    assert_eq!(desk.catalog.unpaired().count(), 1);
 }
 
 #[test]
@@ -78,7 +87,7 @@ fn another_slides_coords_are_left_unpaired() {
     let mut desk = Desk::default();
     desk.drop(&[("a.npy", Bag), ("b_coords.npy", Coords)]);
     assert_eq!(desk.slides(), [["a.npy"]]);
-    assert_eq!(desk.catalog.unpaired()[0].file.path, "b_coords.npy");
+    assert_eq!(desk.catalog.unpaired().next().unwrap().file.path, "b_coords.npy");
 }
 
 #[test]
@@ -88,6 +97,33 @@ fn equally_good_companions_are_reported_and_neither_is_used() {
     assert_eq!(desk.slides(), [["a.npy"]]);
     assert_eq!(added.problems[0].file, "a_xy.npy");
     assert!(added.problems[0].message.contains("a_coords.npy"));
+}
+
+#[test]
+fn a_bag_that_clam_wrote_twice_is_one_slide() {
+    let mut desk = Desk::default();
+    desk.drop(&[("f/pt_files/a.pt", Bag), ("f/pt_files/b.pt", Bag), ("f/h5_files/a.h5", Bag)]);
+    assert_eq!(desk.slides(), [["f/pt_files/b.pt"], ["f/h5_files/a.h5"]]);
+}
+
+#[test]
+fn a_table_waits_for_its_slides_and_finds_them_under_their_images_names() {
+    let mut desk = Desk::default();
+    desk.drop_labels(&[("C:\\scans\\E\u{301}.1.SVS", "tumour"), ("b.2", "normal")]);
+    assert_eq!(desk.catalog.unpaired().count(), 1);
+    desk.drop(&[("\u{e9}.1.h5", Bag), ("b.2.h5", Bag), ("b.h5", Bag)]);
+    assert_eq!(desk.labels(), [Some("tumour"), Some("normal"), None]);
+    assert_eq!(desk.catalog.unpaired().count(), 0);
+}
+
+#[test]
+fn a_later_table_overrules_but_one_that_contradicts_itself_is_reported() {
+    let mut desk = Desk::default();
+    desk.drop(&[("a.h5", Bag), ("b.h5", Bag)]);
+    desk.drop_labels(&[("a", "0"), ("b", "0")]);
+    let added = desk.drop_labels(&[("a", "1"), ("a", "1"), ("b", "0"), ("b", "1"), ("b", "0")]);
+    assert_eq!(desk.labels(), [Some("1"), None]);
+    assert!(added.problems[0].message.starts_with("Different labels are given for b,"));
 }
 
 proptest! {

@@ -1,7 +1,7 @@
 //! Why a checkpoint cannot be used, each as one sentence with the cause and the remedy.
 
+use milscope_core::settings::{Key, Setting};
 use milscope_core::words::grouped;
-use milscope_formats::limits;
 
 /// Why a checkpoint cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -13,7 +13,7 @@ pub enum ImportError {
     #[error(
         "This checkpoint is not an attention-MIL model that Milscope knows, as it has no attention \
          layers of a known family; use a model of one of these: {}.",
-        super::family::FAMILIES.iter().map(|family| family.name).collect::<Vec<_>>().join(", ")
+        super::families::FAMILIES.iter().map(|family| family.name).collect::<Vec<_>>().join(", ")
     )]
     NoAttention,
 
@@ -38,9 +38,45 @@ pub enum ImportError {
     )]
     NotFinite(String),
 
+    #[error("This model has more than the limit of {} {what}; use a smaller one.", grouped(*limit as u64))]
+    TooLarge { what: &'static str, limit: usize },
+
     #[error(
-        "This model has more than the limit of {} weights; use a smaller one.",
-        grouped(limits::WEIGHTS as u64)
+        "The layer {layer} is followed by {class}, which Milscope does not have; use a model with \
+         ReLU, GELU, Tanh or Sigmoid there."
     )]
-    TooLarge,
+    Activation { layer: String, class: String },
+
+    #[error("{}", match .0.key {
+        Key::Site => "This CHIEF model adds an organ embedding, so its result depends on an anatomical site; choose the slides' site.",
+        _ => "This checkpoint holds several models; choose the weights to use.",
+    })]
+    Unset(Setting),
+
+    #[error("The {} cannot be {given:?}; make it {allowed}.", key.title().to_lowercase())]
+    InvalidSetting { key: Key, given: String, allowed: String },
+
+    #[error("This model has no {} to set; leave that setting out.", .0.title().to_lowercase())]
+    NoSuchSetting(Key),
+
+    #[error(
+        "This model has {classes} classes but {names} different names; give one for each class, in order."
+    )]
+    ClassNames { classes: usize, names: usize },
+
+    #[error("This model does not classify, so it has no classes to name; leave the names out.")]
+    NoClasses,
+
+    #[error("This model file was written by a later release of Milscope; update to open it.")]
+    Newer,
+
+    #[error("The description in this model file is damaged ({0}); copy or convert it again.")]
+    Card(String),
+}
+
+impl ImportError {
+    /// The setting that would put this right, if there is one.
+    pub fn setting(&self) -> Option<&Setting> {
+        if let Self::Unset(setting) = self { Some(setting) } else { None }
+    }
 }

@@ -1,22 +1,44 @@
-//! The families of checkpoints, each a mapping from its layer names onto the one model.
+//! The terms in which a [family](super::families) of checkpoints is described.
 //!
-//! Names are [patterns](super::pattern), and may stand after any prefix.
+//! Layer names are [patterns](super::pattern), and may stand after any prefix. A name that starts
+//! with `../` stands after that prefix less its last part.
 
-use crate::blueprint::Activation::{self, Identity, Relu, Tanh};
+use milscope_core::settings::Key;
+
+use crate::blueprint::Activation;
 
 /// How one tool names its layers.
 pub(super) struct Family {
+    /// Model files store this, so it must not change.
     pub name: &'static str,
     /// The layers before attention, as far as they are present.
     pub projection: &'static [Step],
     /// The forms that its attention takes; the first that is present in full is used.
     pub attention: &'static [Attention],
-    /// The activation of the attention's value layer.
-    pub activation: Activation,
+    /// The layers between pooling and the head, as far as they are present.
+    pub neck: &'static [Step],
+    /// What is done to the pooled vector just before the head.
+    pub adjustment: Option<Adjustment>,
     /// The forms that its head takes; the first that is present in full is used.
     pub heads: &'static [Head],
-    /// Weights that play no part in a prediction.
+    /// Modules that play no part in a prediction.
     pub irrelevant: &'static [&'static str],
+    /// What its weights do not record, each with the attribute in which a whole pickled model does.
+    pub settings: &'static [(Key, &'static str)],
+}
+
+impl Family {
+    /// No layers at all, for a family to add its own to.
+    pub const BARE: Self = Self {
+        name: "",
+        projection: &[],
+        attention: &[],
+        neck: &[],
+        adjustment: None,
+        heads: &[],
+        irrelevant: &[],
+        settings: &[],
+    };
 }
 
 /// The linear layers that match a pattern, in order, each followed by an activation.
@@ -29,59 +51,29 @@ pub(super) struct Attention {
     pub score: &'static str,
 }
 
+pub(super) const fn gated(
+    value: &'static str,
+    gate: &'static str,
+    score: &'static str,
+) -> Attention {
+    Attention { value, gate: Some(gate), score }
+}
+
+pub(super) const fn plain(value: &'static str, score: &'static str) -> Attention {
+    Attention { value, gate: None, score }
+}
+
+/// An affine map, which is [folded](super::adjustment) into the head. The names are exact.
+#[derive(Clone, Copy)]
+pub(super) enum Adjustment {
+    /// A `BatchNorm1d`, with its running statistics.
+    BatchNorm(&'static str),
+    /// Adds `relu(layer(table[site]))`.
+    Site { table: &'static str, layer: &'static str, sites: &'static [&'static str] },
+}
+
 /// See [`HeadLayers`](crate::blueprint::HeadLayers).
 pub(super) enum Head {
     Joint(&'static [Step]),
     PerBranch(&'static str),
 }
-
-const fn gated(value: &'static str, gate: &'static str, score: &'static str) -> Attention {
-    let gate = Some(gate);
-    Attention { value, gate, score }
-}
-
-const fn plain(value: &'static str, score: &'static str) -> Attention {
-    let gate = None;
-    Attention { value, gate, score }
-}
-
-const DEFAULT: Family = Family {
-    name: "",
-    projection: &[],
-    attention: &[],
-    activation: Tanh,
-    heads: &[],
-    irrelevant: &[],
-};
-
-pub(super) const FAMILIES: &[Family] = &[ABMIL, CLAM];
-
-/// `Attention` and `GatedAttention` of ABMIL-CAMELYON16.
-const ABMIL: Family = Family {
-    name: "ABMIL",
-    projection: &[("feature_extractor.0", Relu)],
-    attention: &[
-        gated("attention_V.0", "attention_U.0", "attention_w"),
-        plain("attention.0", "attention.2"),
-    ],
-    heads: &[Head::Joint(&[("classifier.0", Identity)])],
-    ..DEFAULT
-};
-
-/// `CLAM_SB` and `CLAM_MB`. Dropout layers shift the indices, and saving from several GPUs puts
-/// `module` after `attention_net`; the second `module` is a real name.
-const CLAM: Family = Family {
-    name: "CLAM",
-    projection: &[("attention_net.module?.0", Relu)],
-    attention: &[
-        gated(
-            "attention_net.module?.2|3.attention_a.0",
-            "attention_net.module?.2|3.attention_b.0",
-            "attention_net.module?.2|3.attention_c",
-        ),
-        plain("attention_net.module?.2|3.module.0", "attention_net.module?.2|3.module.2|3"),
-    ],
-    heads: &[Head::Joint(&[("classifiers", Identity)]), Head::PerBranch("classifiers.#")],
-    irrelevant: &["instance_classifiers", "instance_loss_fn"],
-    ..DEFAULT
-};

@@ -1,134 +1,155 @@
-//! Reads the weights that a plan names, and checks that each layer fits the one before it.
+//! Builds the model that a plan describes, and checks that each layer fits the one before it.
 
-use milscope_core::model::ModelInfo;
-use milscope_formats::{Array, Contents, limits};
+use milscope_core::model::{ModelInfo, Reading};
+use milscope_core::settings::{ACCEPT, Key};
+use milscope_formats::{Contents, limits};
 
-use super::ImportError;
+use super::model_file::Card;
 use super::plan::{AttentionSlots, Plan, Slot};
-use crate::blueprint::{AttentionLayers, Blueprint, HeadLayers, Layer};
+use super::settings::Settings;
+use super::weights::{Weights, expect};
+use super::{ImportError, Result, pickled};
+use crate::blueprint::{Activation, AttentionLayers, Blueprint, HeadLayers, Layer};
 
-type Result<T> = std::result::Result<T, ImportError>;
-
-pub(super) fn load(plan: &Plan, checkpoint: &Contents) -> Result<Blueprint> {
-    let reader = Reader { checkpoint };
-    let tensors = plan.slots().flat_map(|slot| {
-        let (weight, bias) = reader.tensors(slot);
-        [weight].into_iter().chain(bias)
-    });
-    let parameters = tensors.map(Array::count).fold(0, usize::saturating_add);
+pub(super) fn load(
+    checkpoint: &Contents,
+    plan: &Plan,
+    card: &Card,
+    mut settings: Settings,
+) -> Result<Blueprint> {
+    let counts = plan.tensors.iter().map(|&name| checkpoint.arrays[name].count());
+    let parameters = counts.fold(0, usize::saturating_add);
     if parameters > limits::WEIGHTS {
-        return Err(ImportError::TooLarge);
+        return Err(ImportError::TooLarge { what: "weights", limit: limits::WEIGHTS });
     }
+    settings.recorded.extend(pickled::settings(checkpoint, plan));
+    let loader = Loader { weights: Weights(checkpoint), plan, card };
 
-    let first = plan.projection.first().unwrap_or(&plan.attention[0].value);
-    let features = reader.tensors(*first).0.shape()[1];
-    let (projection, embedding) = reader.stack(&plan.projection, features)?;
-    let attention = (plan.attention.iter())
-        .map(|slots| reader.attention(slots, embedding))
-        .collect::<Result<Vec<_>>>()?;
+    let projection = loader.stack(&plan.projection, None)?;
+    let mut attention = loader.attention(projection.last().map(|layer| layer.outputs))?;
+    let attention_gate = apply_settings(plan, &mut attention, &mut settings)?;
+    let embedding = attention[0].value.inputs;
     let branches = attention.iter().map(|net| net.score.outputs).sum();
-    let (head, logits) = reader.head(plan, branches, embedding)?.unzip();
+    let (head, outputs) = loader.head(branches, embedding, &mut settings)?.unzip();
 
+    let reading = outputs.map(|outputs| reading(outputs, &mut settings)).transpose()?;
     // A single logit is that of class 1 against class 0.
-    let classes = logits.map_or(0, |logits| logits.max(2));
+    let classes =
+        outputs.filter(|_| reading == Some(Reading::Classes)).map_or(0, |logits| logits.max(2));
+    if card.encoder.is_some() {
+        settings.choice(Key::OtherEncoders, &["refuse", ACCEPT], Some("refuse"))?;
+    }
     let info = ModelInfo {
         family: plan.family.name.to_owned(),
         gated: attention[0].gate.is_some(),
-        features,
+        features: projection.first().map_or(embedding, |layer| layer.inputs),
+        encoder: card.encoder.clone(),
         branches,
         branch_per_class: plan.head_per_branch && branches == classes,
-        classes: (0..classes).map(|class| class.to_string()).collect(),
+        reading,
+        classes: card.class_names(classes)?,
         parameters,
+        settings: settings.finish()?,
     };
-    Ok(Blueprint { info, projection, attention, head })
+    Ok(Blueprint { info, projection, attention, head, attention_gate })
 }
 
-struct Reader<'a> {
-    checkpoint: &'a Contents,
+/// Applies the family's settings to its attention, and gives the attention gate.
+fn apply_settings(
+    plan: &Plan,
+    attention: &mut [AttentionLayers],
+    settings: &mut Settings,
+) -> Result<Option<f64>> {
+    let applies = |key| plan.family.settings.iter().any(|&(own, _)| own == key);
+    if applies(Key::Activation) {
+        let chosen = settings.choice(Key::Activation, &["tanh", "relu", "gelu"], Some("tanh"))?;
+        for net in &mut *attention {
+            net.value.activation = [Activation::Tanh, Activation::Relu, Activation::Gelu][chosen];
+        }
+    }
+    if applies(Key::Temperature) {
+        let temperature = settings.number(Key::Temperature, 1e-3..1e6, 1.0)?;
+        for Layer { weight, bias, .. } in attention.iter_mut().map(|net| &mut net.score) {
+            weight
+                .iter_mut()
+                .chain(bias.iter_mut().flatten())
+                .for_each(|value| *value /= temperature as f32);
+        }
+    }
+    let gate =
+        applies(Key::AttentionGate).then(|| settings.number(Key::AttentionGate, 0.0..1.0, 0.0));
+    Ok(gate.transpose()?.filter(|&quantile| quantile > 0.0))
 }
 
-impl Reader<'_> {
-    fn tensors(&self, slot: Slot) -> (&Array, Option<&Array>) {
-        let arrays = &self.checkpoint.arrays;
-        let key = |part| format!("{}.{part}", slot.name);
-        (&arrays[&key("weight")], arrays.get(&key("bias")))
+fn reading(outputs: usize, settings: &mut Settings) -> Result<Reading> {
+    let mut readings = vec![Reading::Classes, Reading::Risk, Reading::Values];
+    readings.extend((outputs > 1).then_some(Reading::Hazards));
+    let names: Vec<_> = readings.iter().map(|reading| reading.name()).collect();
+    Ok(readings[settings.choice(Key::Output, &names, Some(names[0]))?])
+}
+
+struct Loader<'a> {
+    weights: Weights<'a>,
+    plan: &'a Plan<'a>,
+    card: &'a Card,
+}
+
+impl Loader<'_> {
+    fn layer(&self, slot: Slot, inputs: Option<usize>) -> Result<Layer> {
+        let stored = self.card.activations.get(&slot.name[self.plan.root().len()..]).copied();
+        let activation =
+            stored.or(pickled::activation(self.weights.0, slot)?).unwrap_or(slot.activation);
+        Ok(Layer { activation, ..self.weights.layer(slot.name, inputs)? })
     }
 
-    fn layer(&self, slot: Slot, inputs: usize) -> Result<Layer> {
-        let (weight, bias) = self.tensors(slot);
-        let [outputs, actual] = weight.dimensions()?;
-        expect(slot.name, "inputs", inputs, actual)?;
-        expect(slot.name, "biases", outputs, bias.map_or(outputs, Array::count))?;
-        Ok(Layer {
-            name: slot.name.to_owned(),
-            inputs,
-            outputs,
-            weight: values(slot.name, weight)?,
-            bias: bias.map(|bias| values(slot.name, bias)).transpose()?,
-            activation: slot.activation,
-        })
+    /// Layers that are applied in turn.
+    fn stack(&self, slots: &[Slot], mut width: Option<usize>) -> Result<Vec<Layer>> {
+        let layers = slots
+            .iter()
+            .map(|&slot| self.layer(slot, width).inspect(|layer| width = Some(layer.outputs)));
+        layers.collect()
     }
 
-    /// Layers applied in turn, and the width of what they give.
-    fn stack(&self, slots: &[Slot], mut width: usize) -> Result<(Vec<Layer>, usize)> {
-        let mut layers = Vec::new();
-        for &slot in slots {
-            let layer = self.layer(slot, width)?;
-            width = layer.outputs;
-            layers.push(layer);
-        }
-        Ok((layers, width))
+    fn attention(&self, mut embedding: Option<usize>) -> Result<Vec<AttentionLayers>> {
+        let net = |slots: &AttentionSlots| {
+            let value = self.layer(slots.value, embedding)?;
+            embedding = Some(value.inputs);
+            let gate = slots.gate.map(|gate| self.layer(gate, embedding)).transpose()?;
+            if let Some(gate) = &gate {
+                expect(&gate.name, "outputs", value.outputs, gate.outputs)?;
+            }
+            let score = self.layer(slots.score, Some(value.outputs))?;
+            Ok(AttentionLayers { value, gate, score })
+        };
+        self.plan.attention.iter().map(net).collect()
     }
 
-    fn attention(&self, slots: &AttentionSlots, embedding: usize) -> Result<AttentionLayers> {
-        let value = self.layer(slots.value, embedding)?;
-        let gate = slots.gate.map(|gate| self.layer(gate, embedding)).transpose()?;
-        if let Some(gate) = &gate {
-            expect(&gate.name, "outputs", value.outputs, gate.outputs)?;
-        }
-        let score = self.layer(slots.score, value.outputs)?;
-        Ok(AttentionLayers { value, gate, score })
-    }
-
-    /// The head, if there is one, and its number of logits.
+    /// The head, if there is one, and its number of outputs.
     fn head(
         &self,
-        plan: &Plan,
         branches: usize,
         embedding: usize,
+        settings: &mut Settings,
     ) -> Result<Option<(HeadLayers, usize)>> {
-        let Some(first) = plan.head.first() else {
-            return Ok(None);
-        };
-        if !plan.head_per_branch {
-            let (layers, logits) = self.stack(&plan.head, branches.saturating_mul(embedding))?;
-            return Ok(Some((HeadLayers::Joint(layers), logits)));
+        let Plan { neck, head, adjustment, prefix, .. } = self.plan;
+        let Some(first) = head.first() else { return Ok(None) };
+        if self.plan.head_per_branch {
+            expect(first.name, "classes", branches, head.len())?;
+            let mut layers = Vec::new();
+            for &slot in head {
+                let layer = self.layer(slot, Some(embedding))?;
+                expect(slot.name, "outputs", 1, layer.outputs)?;
+                layers.push(layer);
+            }
+            return Ok(Some((HeadLayers::PerBranch(layers), branches)));
         }
-        expect(first.name, "classes", branches, plan.head.len())?;
-        let layers = plan.head.iter().map(|&slot| {
-            let layer = self.layer(slot, embedding)?;
-            expect(slot.name, "outputs", 1, layer.outputs).map(|()| layer)
-        });
-        Ok(Some((HeadLayers::PerBranch(layers.collect::<Result<_>>()?), branches)))
-    }
-}
 
-fn values(layer: &str, array: &Array) -> Result<Vec<f32>> {
-    if !array.is_float() {
-        return Err(ImportError::NotFloats(layer.to_owned()));
+        let mut layers =
+            self.stack(&[&neck[..], head].concat(), Some(branches.saturating_mul(embedding)))?;
+        if let Some(adjustment) = adjustment {
+            adjustment.fold_into(&mut layers[neck.len()], &self.weights, prefix, settings)?;
+        }
+        let outputs = layers[layers.len() - 1].outputs;
+        Ok(Some((HeadLayers::Joint(layers), outputs)))
     }
-    let values = array.to_f32()?;
-    if values.iter().all(|value| value.is_finite()) {
-        Ok(values)
-    } else {
-        Err(ImportError::NotFinite(layer.to_owned()))
-    }
-}
-
-fn expect(layer: &str, what: &'static str, expected: usize, actual: usize) -> Result<()> {
-    if expected == actual {
-        return Ok(());
-    }
-    let layer = layer.to_owned();
-    Err(ImportError::Misfit { layer, what, expected, actual })
 }

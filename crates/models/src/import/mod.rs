@@ -1,45 +1,66 @@
 //! Recognises a checkpoint's family from its names, and takes all sizes from its weights.
+//!
+//! Names are matched against each of the [`families`] to give a [`plan`]; one plan is
+//! [selected](select), and then [loaded](load).
 
+mod adjustment;
 mod error;
+mod families;
 mod family;
 mod load;
+mod model_file;
 mod pattern;
+mod pickled;
 mod plan;
+mod select;
+mod settings;
+mod weights;
 
-use std::collections::BTreeSet;
-
+use milscope_core::settings::Choices;
 use milscope_formats::Contents;
 
 pub use self::error::ImportError;
-use self::family::FAMILIES;
+use self::model_file::Card;
 use self::plan::Plan;
+use self::settings::Settings;
 use crate::Blueprint;
 
-/// Reads the model in a checkpoint. Every tensor must be used or known to be irrelevant: one that
-/// is passed over would give plausible but wrong results.
-pub fn import(checkpoint: &Contents) -> Result<Blueprint, ImportError> {
-    let (plan, leftovers) = (FAMILIES.iter())
-        .flat_map(|family| Plan::all(family, checkpoint))
-        .map(|plan| {
-            let leftovers = plan.leftovers(checkpoint);
-            (plan, leftovers)
-        })
-        .min_by_key(|(_, leftovers)| leftovers.len())
-        .ok_or(ImportError::NoAttention)?;
-    if !leftovers.is_empty() {
-        return Err(ImportError::NotUnderstood {
-            family: plan.family.name,
-            layers: first_few(&leftovers),
-        });
-    }
-    load::load(&plan, checkpoint)
+type Result<T> = std::result::Result<T, ImportError>;
+
+/// Reads the model in a checkpoint or a model file.
+pub fn import(checkpoint: &Contents, choices: &Choices) -> Result<Blueprint> {
+    Ok(read(checkpoint, &Card::read(checkpoint)?, choices)?.1)
 }
 
-fn first_few(names: &BTreeSet<&str>) -> String {
-    const SHOWN: usize = 4;
-    let shown = Vec::from_iter(names.iter().copied().take(SHOWN)).join(", ");
-    match names.len().saturating_sub(SHOWN) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
+/// Names to store in a model file. Where one is not given, any that the source has is kept.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    /// One for each class, in order.
+    pub classes: Option<Vec<String>>,
+    /// That of the encoder whose features the model was trained on.
+    pub encoder: Option<String>,
+}
+
+/// Encodes the model in a checkpoint as a model file, in which `choices` are the defaults.
+pub fn convert(checkpoint: &Contents, choices: &Choices, names: Names) -> Result<Vec<u8>> {
+    let mut card = Card::read(checkpoint)?;
+    let names_classes = names.classes.is_some();
+    card.classes = names.classes.or(card.classes);
+    card.encoder = names.encoder.or(card.encoder);
+    let (plan, blueprint) = read(checkpoint, &card, choices)?;
+    if names_classes && blueprint.info().classes.is_empty() {
+        return Err(ImportError::NoClasses);
     }
+    model_file::encode(checkpoint, &plan, &blueprint, card)
+}
+
+fn read<'a>(
+    checkpoint: &'a Contents,
+    card: &Card,
+    choices: &Choices,
+) -> Result<(Plan<'a>, Blueprint)> {
+    let mut settings = Settings::new(choices, card.settings.clone());
+    let plan = select::select(checkpoint, card.families()?, &mut settings)?;
+    let blueprint = load::load(checkpoint, &plan, card, settings)?;
+    Ok((plan, blueprint))
 }

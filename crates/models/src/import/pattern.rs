@@ -18,11 +18,19 @@ pub(super) fn matches(pattern: &str, name: &str) -> bool {
     (fits && matches(pattern, rest)) || (optional && matches(pattern, name))
 }
 
-/// The shortest run of leading parts after which `name` matches `pattern`, with its final dot.
+/// What ends a prefix: a dot after a module's name, a slash after a container's key.
+const BOUNDARIES: [char; 2] = ['.', '/'];
+
+/// The shortest prefix after which `name` matches `pattern`.
 pub(super) fn prefix_before<'a>(pattern: &str, name: &'a str) -> Option<&'a str> {
-    let starts = name.match_indices('.').map(|(dot, _)| dot + 1);
+    let starts = name.match_indices(BOUNDARIES).map(|(boundary, _)| boundary + 1);
     let mut splits = std::iter::once(0).chain(starts).map(|start| name.split_at(start));
     splits.find(|(_, rest)| matches(pattern, rest)).map(|(prefix, _)| prefix)
+}
+
+/// A prefix without its last module, if it has one.
+pub(super) fn parent(prefix: &str) -> Option<&str> {
+    Some(prefix.strip_suffix('.')?.trim_end_matches(|c| !BOUNDARIES.contains(&c)))
 }
 
 fn first_part(name: &str) -> (&str, &str) {
@@ -49,5 +57,10 @@ mod tests {
         assert_eq!(prefix_before("b?.c", "a.b.c"), Some("a."));
         assert_eq!(prefix_before("c", "c"), Some(""));
         assert_eq!(prefix_before("c", "a.bc"), None);
+        assert_eq!(prefix_before("c", "a/c"), Some("a/"));
+        assert_eq!(
+            ["a/b.c.", "a/b.", "a/", ""].map(parent),
+            [Some("a/b."), Some("a/"), None, None]
+        );
     }
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use milscope_formats::Contents;
 
-use super::family::{self, Family, Step};
+use super::family::{self, Adjustment, Family, Step};
 use super::pattern;
 use crate::blueprint::Activation;
 
-/// A linear layer of the checkpoint, and the activation after it.
+/// A linear layer of the checkpoint, and the activation that its family has after it.
 #[derive(Clone, Copy)]
 pub(super) struct Slot<'a> {
     /// The name of its tensors, up to `.weight` and `.bias`.
@@ -26,86 +26,101 @@ pub(super) struct AttentionSlots<'a> {
 /// A checkpoint read as one family's model under one prefix.
 pub(super) struct Plan<'a> {
     pub family: &'static Family,
-    prefix: &'a str,
+    pub prefix: &'a str,
     pub projection: Vec<Slot<'a>>,
     /// At least one.
     pub attention: Vec<AttentionSlots<'a>>,
+    pub neck: Vec<Slot<'a>>,
+    /// The family's, if all its tensors are there.
+    pub adjustment: Option<Adjustment>,
     /// Empty if there is no head.
     pub head: Vec<Slot<'a>>,
     pub head_per_branch: bool,
+    /// The names of all the tensors above.
+    pub tensors: BTreeSet<&'a str>,
 }
 
 impl<'a> Plan<'a> {
     /// Every way in which the checkpoint has the attention layers of `family`.
     pub fn all(family: &'static Family, checkpoint: &'a Contents) -> Vec<Self> {
-        let layers: Vec<_> = (checkpoint.arrays.iter())
+        let mut layers: Vec<_> = (checkpoint.arrays.iter())
             .filter(|(_, array)| array.shape().len() == 2 && array.count() > 0)
             .filter_map(|(name, _)| name.strip_suffix(".weight"))
             .collect();
+        layers.sort_unstable();
         let prefixes: BTreeSet<_> = (family.attention.iter())
             .flat_map(|form| {
                 layers.iter().filter_map(|name| pattern::prefix_before(form.score, name))
             })
             .collect();
-        let scopes = prefixes.into_iter().map(|prefix| Scope { layers: &layers, prefix });
+        let scopes =
+            prefixes.into_iter().map(|prefix| Scope { checkpoint, layers: &layers, prefix });
         scopes.filter_map(|scope| scope.plan(family)).collect()
     }
 
-    /// Every layer in use.
-    pub fn slots(&self) -> impl Iterator<Item = Slot<'a>> {
-        let attention = self.attention.iter();
-        (self.projection.iter().copied())
-            .chain(attention.flat_map(|net| [net.value, net.score].into_iter().chain(net.gate)))
-            .chain(self.head.iter().copied())
+    /// The prefix that all its tensors share.
+    pub fn root(&self) -> &'a str {
+        let reaches_up = self.head.iter().any(|slot| !slot.name.starts_with(self.prefix));
+        pattern::parent(self.prefix).filter(|_| reaches_up).unwrap_or(self.prefix)
     }
 
-    /// The layers whose tensors are neither used nor known to be irrelevant.
-    pub fn leftovers(&self, checkpoint: &'a Contents) -> BTreeSet<&'a str> {
-        let used: BTreeSet<_> = self.slots().map(|slot| slot.name).collect();
-        let is_irrelevant = |name: &str| {
-            let first_part = name.strip_prefix(self.prefix).and_then(|name| name.split('.').next());
-            first_part.is_some_and(|part| self.family.irrelevant.contains(&part))
-        };
-        let names = checkpoint.arrays.keys().map(String::as_str);
-        names
-            .filter(|name| !is_irrelevant(name))
-            .filter_map(|name| match name.rsplit_once('.') {
-                Some((layer, "weight" | "bias")) => (!used.contains(layer)).then_some(layer),
-                _ => Some(name),
-            })
-            .collect()
+    /// Whether a tensor is one of its own, used or not.
+    pub fn accounts_for(&self, tensor: &str) -> bool {
+        let module = tensor.strip_prefix(self.prefix).and_then(|name| name.split('.').next());
+        self.tensors.contains(tensor)
+            || module.is_some_and(|module| self.family.irrelevant.contains(&module))
+    }
+
+    fn slots(&self) -> impl Iterator<Item = Slot<'a>> {
+        let attention = self
+            .attention
+            .iter()
+            .flat_map(|net| [net.value, net.score].into_iter().chain(net.gate));
+        attention.chain([&self.projection, &self.neck, &self.head].into_iter().flatten().copied())
     }
 }
 
-/// The linear layers of a checkpoint, seen from under one prefix.
+/// A checkpoint, seen from under one prefix.
 struct Scope<'s, 'a> {
-    /// Sorted.
+    checkpoint: &'a Contents,
+    /// Its linear layers, sorted.
     layers: &'s [&'a str],
     prefix: &'a str,
 }
 
 impl<'a> Scope<'_, 'a> {
     fn plan(&self, family: &'static Family) -> Option<Plan<'a>> {
-        let mut forms = family.attention.iter();
-        let attention = forms.find_map(|form| self.attention(form, family.activation))?;
+        let present = |steps: &[Step]| steps.iter().flat_map(|&step| self.find(step)).collect();
+        let attention = family.attention.iter().find_map(|form| self.attention(form))?;
         let (head, head_per_branch) =
-            (family.heads.iter()).find_map(|form| self.head(form)).unwrap_or_default();
-        Some(Plan {
+            family.heads.iter().find_map(|form| self.head(form)).unwrap_or_default();
+        let adjusting = family.adjustment.and_then(|adjustment| {
+            let names = adjustment.tensors().into_iter();
+            names
+                .map(|name| self.tensor(&format!("{}{name}", self.prefix)))
+                .collect::<Option<BTreeSet<_>>>()
+        });
+        let mut plan = Plan {
             family,
             prefix: self.prefix,
-            projection: family.projection.iter().flat_map(|&step| self.find(step)).collect(),
+            projection: present(family.projection),
             attention,
+            neck: present(family.neck),
+            adjustment: family.adjustment.filter(|_| adjusting.is_some()),
             head,
             head_per_branch,
-        })
+            tensors: adjusting.unwrap_or_default(),
+        };
+        let names = plan
+            .slots()
+            .flat_map(|slot| ["weight", "bias"].map(|part| format!("{}.{part}", slot.name)));
+        let tensors: Vec<_> = names.filter_map(|name| self.tensor(&name)).collect();
+        plan.tensors.extend(tensors);
+        Some(plan)
     }
 
-    fn attention(
-        &self,
-        form: &family::Attention,
-        activation: Activation,
-    ) -> Option<Vec<AttentionSlots<'a>>> {
-        let values = self.find((form.value, activation));
+    fn attention(&self, form: &family::Attention) -> Option<Vec<AttentionSlots<'a>>> {
+        let values = self.find((form.value, Activation::Tanh));
         let scores = self.find((form.score, Activation::Identity));
         let gates = form.gate.map(|gate| self.find((gate, Activation::Sigmoid)));
         let heads = values.len();
@@ -131,12 +146,20 @@ impl<'a> Scope<'_, 'a> {
 
     /// The layers that match, in the order of their numbers.
     fn find(&self, (wanted, activation): Step) -> Vec<Slot<'a>> {
-        let first = self.layers.partition_point(|&name| name < self.prefix);
+        let (prefix, wanted) = match wanted.strip_prefix("../").zip(pattern::parent(self.prefix)) {
+            Some((wanted, parent)) => (parent, wanted),
+            None => (self.prefix, wanted),
+        };
+        let first = self.layers.partition_point(|&name| name < prefix);
         let mut names: Vec<_> = (self.layers[first..].iter())
-            .map_while(|&name| Some((name, name.strip_prefix(self.prefix)?)))
+            .map_while(|&name| Some((name, name.strip_prefix(prefix)?)))
             .filter_map(|(name, rest)| pattern::matches(wanted, rest).then_some(name))
             .collect();
         names.sort_by_key(|name| name.len());
         names.into_iter().map(|name| Slot { name, activation }).collect()
+    }
+
+    fn tensor(&self, name: &str) -> Option<&'a str> {
+        Some(self.checkpoint.arrays.get_key_value(name)?.0)
     }
 }

@@ -1,0 +1,207 @@
+//! `milscope info`.
+
+use std::collections::BTreeMap;
+use std::io::{Write, stdout};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use milscope_core::catalog::{Catalog, Facts};
+use milscope_core::file::{FileRef, Problem, Role};
+use milscope_core::model::{ModelInfo, ModelRef};
+use milscope_core::words;
+use milscope_engine::{Files, load_model, recognise};
+use milscope_formats::{Bag, Contents, Patches, read_layout, read_scores, read_slide_label};
+
+use crate::disk::Disk;
+use crate::settings::Settings;
+use crate::terminal::{self, printable};
+
+/// The most arrays of one file to list.
+const LISTED: usize = 24;
+
+/// The command line of `milscope info`.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Models, bags, tables or dataset folders
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    #[command(flatten)]
+    settings: Settings,
+}
+
+/// Says all that can be said of each path, and fails if any cannot be used.
+pub fn run(Arguments { paths, settings }: &Arguments) -> anyhow::Result<ExitCode> {
+    let mut are_sound = true;
+    for (index, path) in paths.iter().enumerate() {
+        let mut sheet = Sheet::default();
+        let problems = if path.is_dir() {
+            sheet.folder(path)
+        } else {
+            Vec::from_iter(sheet.file(path, settings).err())
+        };
+        let mut out = stdout().lock();
+        writeln!(
+            out,
+            "{}{}",
+            if index > 0 { "\n" } else { "" },
+            printable(&path.to_string_lossy())
+        )?;
+        for (name, value) in &sheet.0 {
+            writeln!(out, "  {name:<16}{}", printable(value))?;
+        }
+        problems.iter().for_each(terminal::report);
+        are_sound &= problems.is_empty();
+    }
+    Ok(ExitCode::from(u8::from(!are_sound)))
+}
+
+/// Facts about a path, each under a name.
+#[derive(Default)]
+struct Sheet(Vec<(&'static str, String)>);
+
+impl Sheet {
+    fn say(&mut self, name: &'static str, values: impl IntoIterator<Item = String>) {
+        let names = std::iter::once(name).chain(std::iter::repeat(""));
+        self.0.extend(names.zip(values));
+    }
+
+    fn file(&mut self, path: &Path, settings: &Settings) -> Result<(), Problem> {
+        let mut disk = Disk::default();
+        let file = disk.add(path);
+        let contents = disk.contents(&file).map_err(|cause| file.problem(cause))?;
+        self.say("Format", [contents.format.to_owned()]);
+        let role =
+            milscope_formats::recognise(&file, &contents).map_err(|cause| file.problem(cause));
+        self.say("Holds", role.as_ref().map(Role::to_string));
+        let outcome = role.and_then(|role| match role {
+            Role::Model => {
+                let model = ModelRef { file: file.clone(), choices: settings.choices() };
+                match load_model(&disk, &model) {
+                    Ok(blueprint) => self.model(blueprint.info()),
+                    Err(Problem { message, setting: Some(setting), .. }) => {
+                        self.say("Needs", [message, terminal::usage(&setting)])
+                    }
+                    Err(problem) => return Err(problem),
+                }
+                Ok(())
+            }
+            role => self.data(&file, &contents, role).map_err(|cause| file.problem(cause)),
+        });
+        if outcome.is_err() || !contents.holds_weights() {
+            self.arrays(&contents);
+        }
+        outcome
+    }
+
+    fn model(&mut self, model: &ModelInfo) {
+        self.say("Kind", [model.summary()]);
+        self.say("Parameters", [words::grouped(model.parameters as u64)]);
+        self.say("Attention", [words::counted(model.branches, "branch", "branches")]);
+        self.say("Classes", Some(model.classes.join(", ")).filter(|names| !names.is_empty()));
+        self.say("Encoder", model.encoder.clone());
+        for setting in &model.settings {
+            let (value, usage) =
+                (setting.value.as_deref().unwrap_or_default(), terminal::usage(setting));
+            self.say(setting.key.title(), [format!("{value} (change with {usage})")]);
+        }
+    }
+
+    fn data(
+        &mut self,
+        file: &FileRef,
+        contents: &Contents,
+        role: Role,
+    ) -> milscope_formats::Result<()> {
+        match role {
+            Role::Bag => {
+                let bag = Bag::open(contents)?;
+                self.say("Features", [format!("{} for each patch", bag.width())]);
+                self.say("Encoder", bag.encoder().map(str::to_owned));
+                self.patches(file, contents, bag.patches(), role)?;
+            }
+            Role::Scores => self.patches(file, contents, &read_scores(file, contents)?.0, role)?,
+            Role::Coords => {
+                self.patches(file, contents, &Patches::described_by(contents, role)?, role)?
+            }
+            Role::SlideLabel => self.say("Label", [read_slide_label(contents)?]),
+            Role::SlideTable => {
+                let rows = contents.slides.as_deref().unwrap_or_default();
+                self.slides(&Vec::from_iter(rows.iter().map(|(_, facts)| facts)));
+            }
+            Role::Model | Role::PatchLabels => {}
+        }
+        Ok(())
+    }
+
+    fn patches(
+        &mut self,
+        file: &FileRef,
+        contents: &Contents,
+        patches: &Patches,
+        role: Role,
+    ) -> milscope_formats::Result<()> {
+        self.say("Patches", [words::grouped(patches.count() as u64)]);
+        if role == Role::Coords || contents.holds(Role::Coords) {
+            let layout = read_layout(file, contents, patches)?;
+            let (extent, unit) = (layout.bounds().size(), layout.unit().symbol());
+            let source = if layout.is_size_stated() { "as stated" } else { "the commonest step" };
+            self.say(
+                "Patch size",
+                layout.patch_size().map(|size| format!("{} {unit}, {source}", words::length(size))),
+            );
+            self.say(
+                "Extent",
+                [format!("{} × {} {unit}", words::length(extent.x), words::length(extent.y))],
+            );
+        }
+        Ok(())
+    }
+
+    fn arrays(&mut self, contents: &Contents) {
+        let lines = contents.arrays.iter().take(LISTED).map(|(name, array)| {
+            format!("{name} {} {:?}", array.type_name(), array.shape()).trim_start().to_owned()
+        });
+        let more = contents.arrays.len().checked_sub(LISTED).filter(|&more| more > 0);
+        self.say("Arrays", lines.chain(more.map(|more| format!("and {more} more"))));
+    }
+
+    fn folder(&mut self, path: &Path) -> Vec<Problem> {
+        let mut disk = Disk::default();
+        let (files, mut problems) = disk.add_all([path]);
+        let recognised = recognise(&disk, files);
+        let skipped = recognised.skipped;
+        let mut catalog = Catalog::default();
+        let added = catalog.add(recognised);
+
+        self.slides(&Vec::from_iter(added.slides.iter().map(|slide| &slide.facts)));
+        let paired =
+            [Role::Coords, Role::PatchLabels, Role::SlideLabel].into_iter().filter_map(|role| {
+                let count =
+                    added.slides.iter().filter(|slide| slide.companion(role).is_some()).count();
+                (count > 0)
+                    .then(|| format!("{} with a file of {role}", words::grouped(count as u64)))
+            });
+        self.say("", paired);
+        self.say("Models", added.models.into_iter().map(|file| file.path));
+        self.say("Unpaired", catalog.unpaired().map(|entry| entry.file.path.clone()));
+        self.say("Other files", (skipped > 0).then(|| words::grouped(skipped as u64)));
+        problems.extend(added.problems);
+        problems
+    }
+
+    fn slides(&mut self, slides: &[&Facts]) {
+        self.say("Labels", tally(slides.iter().filter_map(|facts| facts.label.as_ref())));
+        self.say("Splits", tally(slides.iter().filter_map(|facts| facts.split.as_ref())));
+        self.say("Slides", [words::grouped(slides.len() as u64)]);
+    }
+}
+
+/// `normal (3), tumour (2)`, unless there are no values.
+fn tally<'a>(values: impl Iterator<Item = &'a String>) -> Option<String> {
+    let mut counts = BTreeMap::new();
+    values.for_each(|value| *counts.entry(value).or_insert(0_u64) += 1);
+    let counted =
+        counts.iter().map(|(value, &count)| format!("{value} ({})", words::grouped(count)));
+    (!counts.is_empty()).then(|| words::first_few(counted))
+}

@@ -1,0 +1,84 @@
+//! What tables say about slides: labels, splits and patients.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use serde::{Deserialize, Serialize};
+
+use super::SlideFiles;
+use crate::file::{FileRef, Problem};
+use crate::naming::{fold, listed_name};
+use crate::words;
+
+/// What is known about a slide from outside its own files.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Facts {
+    /// Its true class, as a name or a number.
+    pub label: Option<String>,
+    /// Such as `train` or `test`, in lower case.
+    pub split: Option<String>,
+    /// Its patient.
+    pub case: Option<String>,
+}
+
+/// A file with a row for each slide.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SlideTable {
+    /// Which file.
+    pub file: FileRef,
+    /// Each slide's name as it is written there, and what is said of it.
+    pub rows: Vec<(String, Facts)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Field {
+    Label,
+    Split,
+    Case,
+}
+
+/// All that the tables so far have said, by folded slide name. `None` marks a contradiction.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Register(HashMap<(String, Field), Option<String>>);
+
+impl Register {
+    /// Takes in a batch of tables, which overrule earlier ones. Where the batch contradicts itself
+    /// the fact is unknown. That is a problem for a label; for a split it is what folds are.
+    pub fn add(&mut self, tables: &[SlideTable]) -> Vec<Problem> {
+        let (mut batch, mut problems) = (HashMap::new(), Vec::new());
+        for SlideTable { file, rows } in tables {
+            let mut contradicted = Vec::new();
+            for (name, Facts { label, split, case }) in rows {
+                for (field, value) in
+                    [(Field::Label, label), (Field::Split, split), (Field::Case, case)]
+                {
+                    let Some(value) = value else { continue };
+                    match batch.entry((fold(listed_name(name)), field)) {
+                        Entry::Vacant(new) => drop(new.insert(Some(value.clone()))),
+                        Entry::Occupied(mut old) => {
+                            let differs =
+                                old.get_mut().take_if(|old| fold(old) != fold(value)).is_some();
+                            contradicted.extend((differs && field == Field::Label).then_some(name));
+                        }
+                    }
+                }
+            }
+            if !contradicted.is_empty() {
+                problems.push(file.problem(format_args!(
+                    "Different labels are given for {}, so neither is used; keep one for each slide.",
+                    words::first_few(contradicted),
+                )));
+            }
+        }
+        self.0.extend(batch);
+        problems
+    }
+
+    pub fn facts_of(&self, slide: &SlideFiles) -> Facts {
+        let get = |field| {
+            let mut names = slide.listed_names().into_iter();
+            names.find_map(|name| self.0.get(&(name, field)))?.clone()
+        };
+        Facts { label: get(Field::Label), split: get(Field::Split), case: get(Field::Case) }
+    }
+}

@@ -1,0 +1,65 @@
+//! What a model needs that its weights do not record.
+//!
+//! Each such setting starts at its tool's default, is shown, and can be changed. One that has no
+//! default must be given.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// Names a setting. Model files store these names, so they must not change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Key {
+    /// Which of several models in one checkpoint to use.
+    Weights,
+    /// The activation within torchmil's attention.
+    Activation,
+    /// The anatomical site that CHIEF is told.
+    Site,
+    /// What Slideflow divides scores by before softmax.
+    Temperature,
+    /// The quantile of scores up to which Slideflow gives patches no attention.
+    AttentionGate,
+    /// What the model's outputs mean; see [`Reading`](crate::model::Reading).
+    Output,
+    /// Whether to accept bags from another encoder than the model's.
+    OtherEncoders,
+}
+
+impl Key {
+    /// The setting's name for people.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Weights => "Weights",
+            Self::Activation => "Activation",
+            Self::Site => "Site",
+            Self::Temperature => "Temperature",
+            Self::AttentionGate => "Attention gate",
+            Self::Output => "Output",
+            Self::OtherEncoders => "Other encoders",
+        }
+    }
+
+    /// The setting's option on the command line.
+    pub fn flag(self) -> String {
+        format!("--{}", self.title().to_lowercase().replace(' ', "-"))
+    }
+}
+
+/// The value of [`Key::OtherEncoders`] by which the user insists.
+pub const ACCEPT: &str = "accept";
+
+/// The values that the user has chosen.
+pub type Choices = BTreeMap<Key, String>;
+
+/// A setting that applies to a model, as it stands.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Setting {
+    /// Which one.
+    pub key: Key,
+    /// Its value, or `None` while it must still be chosen.
+    pub value: Option<String>,
+    /// The values that it can have; none if it is a number.
+    pub options: Vec<String>,
+}

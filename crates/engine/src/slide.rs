@@ -1,0 +1,84 @@
+//! All that a slide's files hold besides its features.
+
+use milscope_core::attention::Attention;
+use milscope_core::catalog::{Facts, SlideFiles};
+use milscope_core::file::{Problem, Role};
+use milscope_core::layout::Layout;
+use milscope_core::prediction::{EngineKind, PatchLabel, Prediction};
+use milscope_formats::{Patches, read_layout, read_patch_labels, read_slide_label};
+
+use crate::files::{Files, Opened};
+
+/// Reads a slide that another program has scored.
+pub fn read_scores(files: &impl Files, slide: &SlideFiles) -> Result<Prediction, Problem> {
+    let main = Opened::new(files, &slide.bag)?;
+    let (patches, branches) =
+        main.read(|contents| milscope_formats::read_scores(&slide.bag, contents))?;
+    Ok(Context::read(files, slide, &main, &patches)?.with(branches))
+}
+
+/// Where a slide's patches are and what is true of them.
+pub(crate) struct Context {
+    name: String,
+    layout: Option<Layout>,
+    patch_labels: Option<Vec<PatchLabel>>,
+    facts: Facts,
+}
+
+impl Context {
+    /// Takes each part from the `main` file if it is there, since nothing else can match its rows
+    /// as surely, and else from a companion.
+    pub fn read(
+        files: &impl Files,
+        slide: &SlideFiles,
+        main: &Opened,
+        patches: &Patches,
+    ) -> Result<Self, Problem> {
+        let companion =
+            |role| slide.companion(role).map(|file| Opened::new(files, file)).transpose();
+        let own = |role| main.contents.holds(role).then(|| main.clone());
+        let source = |role| own(role).map_or_else(|| companion(role), |main| Ok(Some(main)));
+        let layout_in =
+            |source: Opened| source.read(|contents| read_layout(source.file, contents, patches));
+
+        let mut layout = source(Role::Coords)?.map(layout_in).transpose()?;
+        // CLAM's bags have the coordinates, but only its files of patches state their size.
+        if let Some(own) =
+            layout.as_mut().filter(|own| main.contents.holds(Role::Coords) && !own.is_size_stated())
+            && let Ok(Some(Ok(other))) = companion(Role::Coords).map(|other| other.map(layout_in))
+            && other.corners() == own.corners()
+        {
+            *own = other;
+        }
+
+        let patch_labels =
+            source(Role::PatchLabels)?.map(|source| source.read(|c| read_patch_labels(c, patches)));
+        let mut facts = slide.facts.clone();
+        if facts.label.is_none() {
+            facts.label = source(Role::SlideLabel)?
+                .map(|source| source.read(read_slide_label))
+                .transpose()?;
+        }
+        Ok(Self {
+            name: slide.name.clone(),
+            layout,
+            patch_labels: patch_labels.transpose()?,
+            facts,
+        })
+    }
+
+    /// The result for this slide, as yet without a model.
+    pub fn with(self, branches: Vec<Attention>) -> Prediction {
+        let Self { name, layout, patch_labels, facts } = self;
+        Prediction {
+            name,
+            model: None,
+            engine: EngineKind::Cpu,
+            outputs: None,
+            branches,
+            layout,
+            patch_labels,
+            facts,
+        }
+    }
+}

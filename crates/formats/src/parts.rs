@@ -1,0 +1,75 @@
+//! Which of a file's arrays is which.
+
+use milscope_core::file::Role;
+
+use crate::{Array, Contents, Error, Result};
+
+/// The names that each role's array goes by, in order of preference.
+fn names(role: Role) -> &'static [&'static str] {
+    match role {
+        Role::Bag => &["features", "feats", "feature", "feat", "embeddings", "embedding"],
+        Role::Scores => &["attention_scores", "scores"],
+        Role::Coords => &["coords", "coordinates", "coord", "locations", "positions"],
+        Role::PatchLabels => &["patch_labels", "instance_labels"],
+        Role::SlideLabel => &["label", "slide_label"],
+        Role::Model | Role::SlideTable => &[],
+    }
+}
+
+/// A file that holds several of these is filed under the first.
+pub(crate) const ROLES: [Role; 5] =
+    [Role::Bag, Role::Scores, Role::Coords, Role::PatchLabels, Role::SlideLabel];
+
+/// Whether the last part of an array's path is `name`.
+fn is_called(path: &str, name: &str) -> bool {
+    path.rsplit('/').next().is_some_and(|last| last.eq_ignore_ascii_case(name))
+}
+
+impl Contents {
+    /// The only array, if there is just one and its name does not say what it is.
+    pub(crate) fn anonymous(&self) -> Option<&Array> {
+        let (path, array) = self.arrays.first_key_value().filter(|_| self.arrays.len() == 1)?;
+        let mut known = ROLES.into_iter().flat_map(names);
+        (!known.any(|name| is_called(path, name))).then_some(array)
+    }
+
+    /// The array that holds `role` among others, with its path.
+    ///
+    /// That is the one named for it. Failing that, features are the only table of floats that is
+    /// wide enough, and coordinates the only two-column table that was saved without a name.
+    pub(crate) fn part(&self, role: Role) -> Result<Option<(&str, &Array)>> {
+        let arrays = || self.arrays.iter().map(|(path, array)| (path.as_str(), array));
+        let called = |name| Vec::from_iter(arrays().filter(|(path, _)| is_called(path, name)));
+        let named = names(role).iter().copied().map(called).find(|found| !found.is_empty());
+        let is_unclaimed =
+            |path: &str| !ROLES.into_iter().flat_map(names).any(|name| is_called(path, name));
+        let shaped = arrays().filter(|&(path, array)| match (role, array.dimensions()) {
+            (Role::Bag, Ok([_, (3..)])) => array.is_float() && is_unclaimed(path),
+            (Role::Coords, Ok([_, 2])) => path.trim_start_matches("arr_").parse::<u8>().is_ok(),
+            _ => false,
+        });
+        match named.unwrap_or_else(|| shaped.collect())[..] {
+            [] => Ok(None),
+            [part] => Ok(Some(part)),
+            [(first, _), (second, _), ..] => {
+                Err(Error::SeveralParts { role, names: [first, second].map(str::to_owned) })
+            }
+        }
+    }
+
+    /// The array of a file that is known to hold `role`, with its path.
+    pub(crate) fn main_part(&self, role: Role) -> Result<(&str, &Array)> {
+        let sole = || Some(("", self.anonymous()?));
+        self.part(role)?.or_else(sole).ok_or(Error::Missing(role))
+    }
+
+    /// Whether the file holds `role` beside its main part.
+    pub fn holds(&self, role: Role) -> bool {
+        self.anonymous().is_none() && !matches!(self.part(role), Ok(None))
+    }
+
+    /// Whether the arrays are named as a network's layers are.
+    pub fn holds_weights(&self) -> bool {
+        self.arrays.keys().any(|path| path.rsplit(['.', '/']).next() == Some("weight"))
+    }
+}
