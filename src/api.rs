@@ -3,12 +3,13 @@
 use std::cell::OnceCell;
 
 use milscope_core::report::Report;
+use milscope_core::settings::Choices;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use web_sys::File;
 
 use crate::clock::next_frame;
-use crate::intake::NamedFile;
+use crate::intake::Intake;
 use crate::workspace::Workspace;
 
 thread_local! {
@@ -21,16 +22,19 @@ pub fn expose(workspace: Workspace) {
 }
 
 /// Opens files as a drop would, and gives the report for their slides once the map is painted.
+/// `settings` maps the names of a model's settings to their values, as text.
 #[wasm_bindgen]
-pub async fn open(files: Vec<JsValue>) -> Result<JsValue, JsError> {
+pub async fn open(files: Vec<JsValue>, settings: JsValue) -> Result<JsValue, JsError> {
     let workspace = WORKSPACE.with(|exposed| exposed.get().copied());
     let workspace = workspace.ok_or_else(|| JsError::new("the page has not started"))?;
     let files: Result<Vec<File>, _> = files.into_iter().map(JsCast::dyn_into).collect();
     let files = files.map_err(|_| JsError::new("milscope.open takes a list of File objects"))?;
 
+    let choices: Choices = serde_wasm_bindgen::from_value(settings)?;
+
     let mut report = Report::default();
-    let named = files.into_iter().map(NamedFile::from).collect();
-    let outcome = workspace.open(named, |prediction| report.push(prediction)).await;
+    let intake = Intake { choices, ..files.into_iter().collect() };
+    let outcome = workspace.open(intake, |prediction| report.push(prediction)).await;
     report.errors = outcome.problems;
     report.errors.extend(outcome.postponed);
     report.unpaired = outcome.unpaired;

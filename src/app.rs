@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use crate::intake::{DropZone, Picker};
+use crate::intake::{DropZone, Pickers};
 use crate::panels::{Findings, Library, Missing, Notices, StatusBar, Working};
 use crate::viewer::{View, Viewer};
 use crate::workspace::{Shown, Workspace};
@@ -32,7 +32,7 @@ pub fn App() -> impl IntoView {
                 "Milscope"
             </h1>
             <p class="tagline">"What the model predicts, and where it looked"</p>
-            <Picker />
+            <Pickers />
         </header>
         <main class="workbench">
             <Notices />

@@ -7,7 +7,7 @@ const { glue, wasm } = /** @type {HTMLElement} */ (document.querySelector("scrip
  * What wasm-bindgen generates for the page.
  * @typedef {object} Glue
  * @property {(options: { module_or_path?: string }) => Promise<unknown>} default
- * @property {(files: File[]) => Promise<object>} open
+ * @property {(files: File[], settings: Record<string, string>) => Promise<object>} open
  */
 
 const page = import(String(glue)).then(async (/** @type {Glue} */ module) => {
@@ -17,10 +17,14 @@ const page = import(String(glue)).then(async (/** @type {Glue} */ module) => {
 
 Object.assign(window, {
   milscope: {
-    /** @param {Iterable<File>} files */
-    async open(files) {
+    /**
+     * @param {Iterable<File>} files
+     * @param {Record<string, string | number>} settings
+     */
+    async open(files, settings = {}) {
       const taken = [...files];
-      return (await page).open(taken);
+      const asText = Object.entries(settings).map(([key, value]) => /** @type {const} */ ([key, String(value)]));
+      return (await page).open(taken, Object.fromEntries(asText));
     },
   },
 });

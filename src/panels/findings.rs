@@ -19,18 +19,20 @@ pub fn Findings(view: View, shown: Shown) -> impl IntoView {
         Some(size) => format!(" of {} {}", words::length(size), layout.unit().symbol()),
         None => " of unknown size".to_owned(),
     });
-    let model_name = model.name().to_owned();
-    let is_outdated =
-        move || workspace.model.read().as_ref().is_some_and(|in_use| in_use.file != model);
+    let origin = model.as_ref().map(|model| format!("Model: {}", model.file.name()));
+    let is_outdated = move || {
+        let in_use = workspace.model.read();
+        in_use.as_ref().zip(model.as_ref()).is_some_and(|(in_use, model)| in_use.source != *model)
+    };
 
     view! {
         <aside class="findings" aria-label="Result">
             <section class="summary">
                 {is_example.then(about_example)}
                 <h2 class="slide-name">{prediction.name.clone()}</h2>
-                <p class="hint">{words::patches(prediction.patches())} {size} <br /> "Model: " {model_name}</p>
+                <p class="hint">{words::patches(prediction.patches())} {size} <br /> {origin}</p>
                 <p class="caution" hidden=move || !is_outdated()>
-                    "This result is from an earlier model, not the one now selected."
+                    "This result is not from the model and settings now selected."
                 </p>
                 <Verdict prediction />
             </section>
@@ -46,8 +48,8 @@ fn about_example() -> impl IntoView {
     view! {
         <p class="example">
             <strong>"Example."</strong>
-            " A real section of breast tissue; class 1 is invasive ductal carcinoma. Drop your own "
-            "features and model anywhere on this page. "
+            " A real section of breast tissue, searched for invasive ductal carcinoma (IDC). Drop your "
+            "own features and model anywhere on this page. "
             <a href="example/CREDITS.txt">"Data credits"</a>
         </p>
     }

@@ -11,28 +11,30 @@ use crate::viewer::View;
 pub fn Focus(view: View) -> impl IntoView {
     let prediction = view.prediction();
     let (patches, has_map) = (prediction.patches(), prediction.layout.is_some());
+    let has_shares = prediction.branches[0].top_share().is_some();
     let concentration = move || {
-        let (holding, top) = view.with_attention(|a| (a.patches_holding(0.9), a.top_share()));
-        view! {
+        let (holding, top) = view.with_attention(|a| a.patches_holding(0.9).zip(a.top_share()))?;
+        Some(view! {
             "90% of the attention is on "
             <strong>{format!("{} of {}", words::grouped(holding as u64), words::patches(patches))}</strong>
             ". The top patch has " {words::share(top)} "."
-        }
+        })
     };
     let reading = move || match view.scale.get() {
         Scale::Percentile => {
             "Colours show rank, so every slide has bright patches, even one with nothing to find."
         }
+        Scale::Linear if !has_shares => "Colours run from the lowest score to the highest.",
         Scale::Linear => {
             "Colours show each patch's share, so a few strong patches can leave the rest dark."
         }
     };
     view! {
         <section>
-            <h3>"Where it looked"</h3>
-            <p>{concentration}</p>
+            <h3>{if has_shares { "Where it looked" } else { "Reading the map" }}</h3>
+            <p hidden=!has_shares>{concentration}</p>
             <p class="hint" hidden=!has_map>{reading}</p>
-            <details class="hint">
+            <details class="hint" hidden=!has_shares>
                 <summary>"What is a share of attention?"</summary>
                 <p>
                     "The model gives each patch a score, and weighs it by exp(score) divided by the "
@@ -80,12 +82,13 @@ fn facts(view: View, patch: usize) -> Vec<(&'static str, String)> {
     let mut facts = view.with_attention(|attention| {
         let rank = attention.position(patch).unwrap_or_default() as u64 + 1;
         let patches = words::grouped(prediction.patches() as u64);
-        vec![
-            ("Rank", format!("{} of {patches}", words::grouped(rank))),
-            ("Share of attention", words::share(attention.shares[patch])),
-            ("Percentile", words::percentile(attention.percentiles[patch])),
-            ("Raw score", format!("{:.4}", attention.scores[patch])),
-        ]
+        let mut facts = vec![("Rank", format!("{} of {patches}", words::grouped(rank)))];
+        facts.extend(
+            attention.share(patch).map(|share| ("Share of attention", words::share(share))),
+        );
+        facts.push(("Percentile", words::percentile(attention.percentiles[patch])));
+        facts.push(("Raw score", words::value(attention.scores[patch])));
+        facts
     });
     facts.extend(prediction.layout.as_ref().map(|layout| {
         let [x, y] = <[f64; 2]>::from(layout.corners()[patch]).map(words::length);

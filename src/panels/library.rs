@@ -5,7 +5,8 @@ use milscope_core::catalog::SlideFiles;
 use milscope_core::file::Entry;
 use milscope_core::words;
 
-use crate::workspace::{Model, Status, Workspace};
+use super::models::Models;
+use crate::workspace::{Status, Workspace};
 
 /// Rows listed at first, and added at each request for more.
 const PAGE: usize = 200;
@@ -17,10 +18,9 @@ pub fn Library() -> impl IntoView {
     let catalog = workspace.catalog;
     let listed = RwSignal::new(PAGE);
     let slide_count = Memo::new(move |_| catalog.read().slides().count());
-    let unpaired_count = Memo::new(move |_| catalog.read().unpaired().len());
+    let unpaired_count = Memo::new(move |_| catalog.read().unpaired().count());
     let slides = move || Vec::from_iter(catalog.read().slides().take(listed.get()).cloned());
-    let unpaired =
-        move || Vec::from_iter(catalog.read().unpaired().iter().take(listed.get()).cloned());
+    let unpaired = move || Vec::from_iter(catalog.read().unpaired().take(listed.get()).cloned());
     let more = move |count: Memo<usize>| {
         view! {
             <button class="button" hidden={move || count.get() <= listed.get()} on:click=move |_| *listed.write() += PAGE>
@@ -31,17 +31,7 @@ pub fn Library() -> impl IntoView {
 
     view! {
         <nav class="library" aria-label="Open files">
-            <section>
-                <h2>"Model"</h2>
-                <ul>
-                    <For each=move || workspace.models.get() key=|model| model.file.id let:model>
-                        <ModelRow model />
-                    </For>
-                </ul>
-                <p class="empty" hidden=move || !workspace.models.read().is_empty()>
-                    "Drop attention-MIL weights, such as " <code>"model.safetensors"</code>
-                </p>
-            </section>
+            <Models />
             <section>
                 <h2>
                     "Slides "
@@ -50,14 +40,14 @@ pub fn Library() -> impl IntoView {
                     </span>
                 </h2>
                 <ul>
-                    <For each=slides key=|slide| Vec::from_iter(slide.files().map(|file| file.id)) let:slide>
+                    <For each=slides key=SlideFiles::clone let:slide>
                         <SlideRow slide />
                     </For>
                 </ul>
                 {more(slide_count)}
                 <p class="empty" hidden={move || slide_count.get() > 0}>
-                    "Drop features and coordinates, such as " <code>"slide.npy"</code> " and "
-                    <code>"slide_coords.npy"</code>
+                    "Drop a dataset's folder, or features: " <code>".h5"</code> ", " <code>".pt"</code> ", "
+                    <code>".npy"</code> " or " <code>".npz"</code>
                 </p>
             </section>
             <section hidden=move || unpaired_count.get() == 0>
@@ -74,27 +64,9 @@ pub fn Library() -> impl IntoView {
 }
 
 #[component]
-fn ModelRow(model: Model) -> impl IntoView {
-    let workspace = expect_context::<Workspace>();
-    let id = model.file.id;
-    let is_in_use =
-        move || workspace.model.read().as_ref().is_some_and(|model| model.file.id == id);
-    let (path, name, summary) =
-        (model.file.path.clone(), model.file.name().to_owned(), model.info.summary());
-    view! {
-        <li>
-            <button class="item" title=path aria-current=move || is_in_use().to_string() on:click=move |_| workspace.select_model(model.clone())>
-                <span class="name">{name}</span>
-                <span class="hint">{summary}</span>
-            </button>
-        </li>
-    }
-}
-
-#[component]
 fn SlideRow(slide: SlideFiles) -> impl IntoView {
     let workspace = expect_context::<Workspace>();
-    let id = slide.id();
+    let (id, needs_model) = (slide.id(), slide.needs_model());
     let is_shown = move || workspace.shown.read().as_ref().is_some_and(|shown| shown.slide == id);
     let is_running =
         Memo::new(move |_| workspace.job.read().as_ref().is_some_and(|job| job.slide == id));
@@ -103,15 +75,19 @@ fn SlideRow(slide: SlideFiles) -> impl IntoView {
         _ if is_running.get() => "Running…".to_owned(),
         Some(Status::Done(verdict)) => verdict,
         Some(Status::Failed) => "Failed; select to see why".to_owned(),
+        None if !needs_model => "Scores".to_owned(),
         None if workspace.model.read().is_none() => "Needs a model".to_owned(),
         None => "Not run yet".to_owned(),
     };
+    let label = slide.facts.label.as_ref().map(|label| format!("Labelled {label}"));
+    let facts = Vec::from_iter(label.into_iter().chain(slide.facts.split.clone())).join(" · ");
     let files: Vec<_> = slide.files().map(|file| &*file.path).collect();
     view! {
         <li>
             <button class="item" title=files.join("\n") aria-current=move || is_shown().to_string() on:click=move |_| workspace.select_slide(id)>
                 <span class="name">{slide.name.clone()}</span>
                 <span class="hint" class:failed=move || status.get() == Some(Status::Failed)>{state}</span>
+                {(!facts.is_empty()).then(|| view! { <span class="hint">{facts}</span> })}
             </button>
             <Close id name=slide.name.clone() />
         </li>
@@ -125,7 +101,7 @@ fn UnpairedRow(entry: Entry) -> impl IntoView {
         <li>
             <div class="item" title=file.path.clone()>
                 <span class="name">{file.name().to_owned()}</span>
-                <span class="hint">{format!("No bag has the name of this file of {role}")}</span>
+                <span class="hint">{role.why_unpaired()}</span>
             </div>
             <Close id=file.id name=file.name().to_owned() />
         </li>

@@ -10,11 +10,12 @@ use crate::workspace::Workspace;
 pub fn Missing() -> impl IntoView {
     let workspace = expect_context::<Workspace>();
     let slides = Memo::new(move |_| workspace.catalog.read().slides().count());
-    let is_busy = move || workspace.job.read().is_some();
+    let is_busy = move || workspace.job.read().is_some() || workspace.listing.get() > 0;
 
     let headline = move || match (workspace.model.read().is_some(), slides.get() > 0) {
         _ if workspace.in_example.get() => "Loading an example…",
         _ if is_busy() => "Working…",
+        (false, _) if !workspace.questions.read().is_empty() => "The model needs a choice from you",
         (false, false) => "Drop a model and a slide's features",
         (true, false) => "Now drop a slide's features",
         (false, true) => "Now drop a model",

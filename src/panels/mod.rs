@@ -4,7 +4,9 @@ mod findings;
 mod focus;
 mod library;
 mod missing;
+mod models;
 mod notices;
+mod setting;
 mod status;
 mod verdict;
 

@@ -32,6 +32,10 @@ pub fn Working() -> impl IntoView {
             <span class="hint">{detail}</span>
             <button class="button" on:click=move |_| workspace.cancel()>"Cancel"</button>
         </div>
+        <div class="working" hidden=move || workspace.listing.get() == 0 || job.read().is_some()>
+            <span class="name">"Looking through the files…"</span>
+            <progress aria-label="Listing"></progress>
+        </div>
     }
 }
 
@@ -42,7 +46,8 @@ pub fn StatusBar() -> impl IntoView {
     let run = move || {
         let shown = shown.get()?;
         Some(view! {
-            "Computed on " <strong>{shown.prediction.engine.to_string()}</strong>
+            {if shown.model.is_some() { "Computed on " } else { "Read from the file" }}
+            <strong>{shown.model.as_ref().map(|_| shown.prediction.engine.to_string())}</strong>
             " in " {words::duration(shown.took)}
             {shown.why_cpu.map(|why| view! { <span class="aside">" (" {why} ")"</span> })}
         })

@@ -128,7 +128,14 @@ fn Outline(view: View, patch: RwSignal<Option<usize>>, kind: &'static str) -> im
 /// A patch's values, on the side of the pointer where there is more room.
 fn tooltip(view: View, patch: usize, pointer: Vec2) -> impl IntoView {
     let prediction = view.prediction();
-    let (share, percentile) = view.with_attention(|a| (a.shares[patch], a.percentiles[patch]));
+    let (headline, percentile) = view.with_attention(|attention| {
+        let share =
+            attention.share(patch).map(|share| format!("{} of attention", words::share(share)));
+        (
+            share.unwrap_or_else(|| format!("Score {}", words::value(attention.scores[patch]))),
+            attention.percentiles[patch],
+        )
+    });
     let label = (prediction.patch_labels.as_ref()).map(|labels| words::patch_label(labels[patch]));
     let middle = view.viewport.get() / 2.0;
     view! {
@@ -138,7 +145,7 @@ fn tooltip(view: View, patch: usize, pointer: Vec2) -> impl IntoView {
             class:upwards={pointer.y > middle.y}
             style:transform=translate(pointer)
         >
-            <strong>{words::share(share)} " of attention"</strong>
+            <strong>{headline}</strong>
             <span>"Percentile " {words::percentile(percentile)}</span>
             {label.map(|label| view! { <span>{label}</span> })}
         </div>

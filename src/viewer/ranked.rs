@@ -22,10 +22,11 @@ pub fn Ranked(view: View) -> impl IntoView {
     };
     view! {
         <div class="ranked">
-            <h2>"Patches by share of attention"</h2>
+            <h2>{if prediction.model.is_some() { "Patches by share of attention" } else { "Patches by score" }}</h2>
             <p class="hint">
-                "This bag came without coordinates, so there is no map. For one, add "
-                <code>{format!("{}_coords.npy", prediction.name)}</code> "."
+                "This slide came without coordinates, so there is no map. For one, add "
+                <code>{format!("{}_coords.npy", prediction.name)}</code> " or " <code>".csv"</code>
+                ", or the file of patches that CLAM, TRIDENT or Slideflow wrote for it."
             </p>
             <ol>{rows}</ol>
             <button
@@ -40,7 +41,12 @@ pub fn Ranked(view: View) -> impl IntoView {
 }
 
 fn row(view: View, patch: usize) -> impl IntoView {
-    let (share, length) = view.with_attention(|a| (a.shares[patch], a.level(patch, Scale::Linear)));
+    let (figure, length) = view.with_attention(|attention| {
+        let figure = attention
+            .share(patch)
+            .map_or_else(|| words::value(attention.scores[patch]), words::share);
+        (figure, attention.level(patch, Scale::Linear))
+    });
     let label =
         (view.prediction().patch_labels.as_ref()).map(|labels| words::patch_label(labels[patch]));
     view! {
@@ -54,7 +60,7 @@ fn row(view: View, patch: usize) -> impl IntoView {
                 <span class="bar">
                     <i style:width=format!("{}%", 100.0 * length)></i>
                 </span>
-                <span class="figure">{words::share(share)}</span>
+                <span class="figure">{figure}</span>
                 {label.map(|label| view! { <span class="hint">{label}</span> })}
             </button>
         </li>

@@ -36,7 +36,7 @@ fn branches(view: View) -> impl IntoView {
     let prediction = view.prediction();
     let options = (0..prediction.branches.len()).map(|branch| {
         let selected = branch == view.branch.get_untracked();
-        view! { <option value=branch selected=selected>{prediction.model.branch_title(branch)}</option> }
+        view! { <option value=branch selected=selected>{prediction.branch_title(branch)}</option> }
     });
     let choose =
         move |event| view.branch.set(event_target_value(&event).parse().unwrap_or_default());

@@ -40,7 +40,7 @@ impl Link {
         let listen = |kind, interpret: fn(&web_sys::Event) -> Result<News, String>| {
             let sender = sender.clone();
             EventListener::new(&worker, kind, move |event| {
-                drop(sender.unbounded_send(interpret(event)))
+                drop(sender.unbounded_send(interpret(event)));
             })
         };
         let listeners = [listen("message", message), listen("error", crash)];

@@ -101,7 +101,7 @@ impl Workers {
             match self.gpu.call(request, &files, progress).await {
                 Ok(response) => return Ok((response, None)),
                 Err(cause) => {
-                    drop(self.gpu_failure.replace(Some(format!("WebGPU failed: {cause}"))))
+                    self.gpu_failure.replace(Some(format!("WebGPU failed: {cause}")));
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! Everything that is open, as signals, and the actions that change it.
 
+mod models;
 mod opening;
 mod recent;
 mod running;
@@ -15,24 +16,19 @@ use leptos::prelude::*;
 use milscope_core::catalog::{Catalog, SlideId};
 use milscope_core::file::{FileRef, Problem};
 use milscope_core::messages::Progress;
-use milscope_core::model::ModelInfo;
+use milscope_core::model::ModelRef;
 use milscope_core::prediction::Prediction;
 
+pub use self::models::{Model, Question};
 use self::recent::Recent;
 use crate::workers::{Turns, Workers};
-
-/// A model that has been read and found sound.
-#[derive(Clone, PartialEq)]
-pub struct Model {
-    pub file: FileRef,
-    pub info: ModelInfo,
-}
 
 /// A result, and how it came about.
 #[derive(Clone)]
 pub struct Shown {
     pub slide: SlideId,
-    pub model: FileRef,
+    /// `None` for scores that were only read.
+    pub model: Option<ModelRef>,
     pub prediction: Arc<Prediction>,
     pub took: Duration,
     /// Why the CPU did the work, if it did.
@@ -65,6 +61,7 @@ pub struct Workspace {
     pub catalog: RwSignal<Catalog>,
     pub statuses: RwSignal<HashMap<SlideId, Status>>,
     pub models: RwSignal<Vec<Model>>,
+    pub questions: RwSignal<Vec<Question>>,
     /// The model in use.
     pub model: RwSignal<Option<Model>>,
     /// The result on screen. Only another result replaces it, never a failure.
@@ -72,6 +69,8 @@ pub struct Workspace {
     /// What went wrong since the user last acted.
     pub notices: RwSignal<Vec<Problem>>,
     pub job: RwSignal<Option<Job>>,
+    /// The number of drops whose files are still being listed.
+    pub listing: RwSignal<usize>,
     /// Whether the example is on its way or on screen, as it is until the user opens something.
     pub in_example: RwSignal<bool>,
     backstage: StoredValue<Rc<Backstage>, LocalStorage>,
@@ -108,6 +107,8 @@ impl Workspace {
             shown: RwSignal::default(),
             notices: RwSignal::default(),
             job: RwSignal::default(),
+            listing: RwSignal::default(),
+            questions: RwSignal::default(),
             in_example: RwSignal::new(true),
             backstage: StoredValue::new_local(Rc::new(backstage)),
         }
@@ -120,14 +121,6 @@ impl Workspace {
         self.run_in_background(Vec::from_iter(slide));
     }
 
-    /// Switches to another model and runs it on every slide.
-    pub fn select_model(self, model: Model) {
-        self.notices.set(Vec::new());
-        self.cancel();
-        self.use_model(model);
-        self.run_in_background(self.all_slides());
-    }
-
     /// Closes a slide, or forgets a file that has none.
     pub fn close(self, id: usize) {
         self.catalog.write().remove(id);
@@ -137,11 +130,6 @@ impl Workspace {
             let first = self.catalog.read_untracked().slides().next().cloned();
             self.run_in_background(Vec::from_iter(first));
         }
-    }
-
-    fn use_model(self, model: Model) {
-        self.statuses.write().clear();
-        self.model.set(Some(model));
     }
 
     fn shown_slide(self) -> Option<SlideId> {

@@ -1,15 +1,17 @@
 //! From dropped files to slides and a model that are ready to run.
 
 use leptos::prelude::*;
-use milscope_core::catalog::{Added, Catalog, SlideFiles};
-use milscope_core::file::{Entry, FileRef, Problem};
+use milscope_core::catalog::{Added, Catalog, Recognised, SlideFiles};
+use milscope_core::file::{FileRef, Problem};
 use milscope_core::messages::{Request, Response};
+use milscope_core::model::ModelRef;
 use milscope_core::naming;
 use milscope_core::prediction::Prediction;
+use milscope_core::settings::Choices;
 
 use super::running::Batch;
-use super::{Model, Workspace, crashed};
-use crate::intake::NamedFile;
+use super::{Workspace, crashed};
+use crate::intake::{Intake, NamedFile};
 
 /// What became of the files of one drop, apart from their results.
 #[derive(Default)]
@@ -22,24 +24,35 @@ pub struct Outcome {
     pub unpaired: Vec<String>,
 }
 
+impl Outcome {
+    pub(super) fn postpone(&mut self, slides: impl Iterator<Item = SlideFiles>, reason: &str) {
+        self.postponed.extend(slides.map(|slide| slide.bag.problem(reason)));
+    }
+}
+
 impl Workspace {
     /// Opens files with nobody waiting for the outcome.
-    pub fn open_in_background(self, files: Vec<NamedFile>) {
-        if !files.is_empty() {
-            leptos::task::spawn_local(async move { drop(self.open(files, |_| ()).await) });
-        }
+    pub fn open_in_background(self, intake: impl Future<Output = Intake> + 'static) {
+        leptos::task::spawn_local(async move {
+            let mut intake = self.while_listing(intake).await;
+            // Browsers list a folder in no particular order.
+            intake.files.sort_by(|a, b| a.path.cmp(&b.path));
+            if !(intake.files.is_empty() && intake.problems.is_empty()) {
+                self.open(intake, |_| ()).await;
+            }
+        });
     }
 
     /// Opens files and runs the slides among them, or all slides if they bring only a model.
     /// `each` is given every result.
-    pub async fn open(self, files: Vec<NamedFile>, each: impl FnMut(&Prediction)) -> Outcome {
+    pub async fn open(self, intake: Intake, each: impl FnMut(&Prediction)) -> Outcome {
         let backstage = self.backstage();
         let turn = backstage.opening.take().await;
         let mut outcome = Outcome::default();
-        let batch = self.take_in(files, &mut outcome.problems).await;
+        let batch = self.while_listing(self.take_in(intake, &mut outcome.problems)).await;
         self.notices.set(outcome.problems.clone());
         let catalog = self.catalog.read_untracked();
-        outcome.unpaired = catalog.unpaired().iter().map(|entry| entry.file.path.clone()).collect();
+        outcome.unpaired = catalog.unpaired().map(|entry| entry.file.path.clone()).collect();
         drop((catalog, turn));
 
         self.run(batch, &mut outcome, each).await;
@@ -50,12 +63,13 @@ impl Workspace {
     pub async fn open_example(self, files: Vec<NamedFile>) {
         let backstage = self.backstage();
         let turn = backstage.opening.take().await;
-        let entries = self.recognise(files, &mut Vec::new()).await;
-        let Added { slides, models, .. } = Catalog::default().add(entries);
+        let Added { slides, models, .. } = Catalog::default().add(self.recognise(files).await);
+        let model =
+            models.into_iter().next().map(|file| ModelRef { file, choices: Choices::new() });
         drop(turn);
 
         if self.in_example.get_untracked() {
-            let batch = Batch { is_example: true, ..Batch::new(slides, models.into_iter().next()) };
+            let batch = Batch { is_example: true, ..Batch::new(slides, model) };
             self.run(batch, &mut Outcome::default(), |_| ()).await;
             if self.shown.read_untracked().is_none() {
                 self.in_example.set(false);
@@ -64,70 +78,78 @@ impl Workspace {
         backstage.workers.warm_up_gpu().await;
     }
 
-    /// Lists the files, and decides what to run.
-    async fn take_in(self, files: Vec<NamedFile>, problems: &mut Vec<Problem>) -> Batch {
-        let entries = self.recognise(files, problems).await;
-        let all_readable = problems.is_empty();
-        let before = self.catalog.get_untracked();
-        let accepted = entries.len();
-        let added = self.catalog.write().add(entries);
-        problems.extend(added.problems);
+    async fn while_listing<T>(self, work: impl Future<Output = T>) -> T {
+        *self.listing.write() += 1;
+        let output = work.await;
+        *self.listing.write() -= 1;
+        output
+    }
 
-        let mut models = Vec::new();
-        for file in &added.models {
-            match self.describe(file).await {
+    /// Lists the files, and decides what to run.
+    async fn take_in(self, intake: Intake, problems: &mut Vec<Problem>) -> Batch {
+        problems.extend(intake.problems);
+        let recognised = self.recognise(intake.files).await;
+        let all_readable = recognised.problems.is_empty();
+        let accepted = recognised.entries.len() + recognised.tables.len();
+        let before = self.catalog.get_untracked();
+        let Added { mut slides, models: mut files, problems: found } =
+            self.catalog.write().add(recognised);
+        problems.extend(found);
+
+        let brought = files.len();
+        if files.is_empty() && !intake.choices.is_empty() {
+            files.extend(self.model_in_use().map(|model| model.file));
+        }
+        let (mut models, asked) = (Vec::new(), files.len());
+        for file in files {
+            match self.open_model(ModelRef { file, choices: intake.choices.clone() }).await {
                 Ok(model) => models.push(model),
                 Err(problem) => problems.push(problem),
             }
         }
-        let refused = added.models.len() - models.len();
-        if accepted > refused && self.in_example.get_untracked() {
-            self.cancel();
-            self.in_example.set(false);
-            self.shown.set(None);
+        if accepted + models.len() > brought {
+            self.leave_example();
         }
 
-        let mut slides = added.slides;
-        if let Some(first) = models.first() {
-            self.use_model(first.clone());
+        // Slides that came with a broken model were not meant for the one already in use.
+        let in_doubt = models.is_empty()
+            && (asked > 0 || problems.iter().any(|problem| may_be_a_model(problem, &slides)));
+        if let Some(first) = models.into_iter().next() {
+            self.use_model(first);
             if slides.is_empty() && all_readable {
                 self.cancel();
                 slides = self.all_slides();
             }
         }
-        // Slides that came with a broken model were not meant for the one already in use.
-        let in_doubt = models.is_empty()
-            && (refused > 0 || problems.iter().any(|problem| may_be_a_model(problem, &slides)));
-        self.models.update(|open| {
-            open.retain(|old| models.iter().all(|new| !self.is_same_file(&old.file, &new.file)));
-            open.extend(models);
-        });
-        let model = self.model.get_untracked().filter(|_| !in_doubt);
-        Batch { before, ..Batch::new(slides, model.map(|model| model.file)) }
+        Batch { before, ..Batch::new(slides, self.model_in_use().filter(|_| !in_doubt)) }
     }
 
-    async fn recognise(self, files: Vec<NamedFile>, problems: &mut Vec<Problem>) -> Vec<Entry> {
-        let backstage = self.backstage();
-        let hold = |NamedFile { path, file }| FileRef { id: backstage.workers.hold(file), path };
-        let files: Vec<_> = files.into_iter().map(hold).collect();
-        match backstage.workers.read(&Request::Recognise(files.clone())).await {
-            Ok(Response::Recognised(entries, refused)) => {
-                problems.extend(refused);
-                entries
-            }
-            other => {
-                let cause = other.err().unwrap_or_default();
-                problems.extend(files.iter().map(|file| crashed(file, &cause)));
-                Vec::new()
-            }
+    pub(super) fn leave_example(self) {
+        if self.in_example.get_untracked() {
+            self.cancel();
+            self.in_example.set(false);
+            self.shown.set(None);
         }
     }
 
-    async fn describe(self, file: &FileRef) -> Result<Model, Problem> {
-        match self.backstage().workers.read(&Request::Describe(file.clone())).await {
-            Ok(Response::Described(info)) => Ok(Model { file: file.clone(), info }),
-            Ok(Response::Refused(problem)) => Err(problem),
-            other => Err(crashed(file, &other.err().unwrap_or_default())),
+    async fn recognise(self, files: Vec<NamedFile>) -> Recognised {
+        let backstage = self.backstage();
+
+        let hold = |NamedFile { path, file }| FileRef {
+            id: backstage.workers.hold(file),
+            came_with_folder: path.contains('/'),
+            path,
+        };
+        let files: Vec<_> = files.into_iter().map(hold).collect();
+        match backstage.workers.read(&Request::Recognise(files.clone())).await {
+            Ok(Response::Recognised(recognised)) => recognised,
+            other => {
+                let cause = other.err().unwrap_or_default();
+                Recognised {
+                    problems: files.iter().map(|file| crashed(file, &cause)).collect(),
+                    ..Recognised::default()
+                }
+            }
         }
     }
 

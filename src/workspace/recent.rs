@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use milscope_core::catalog::{SlideFiles, SlideId};
-use milscope_core::file::FileRef;
+use milscope_core::model::ModelRef;
 
 use super::Shown;
 
@@ -15,9 +15,10 @@ const BUDGET: usize = 1_000_000;
 pub struct Recent(VecDeque<(SlideFiles, Shown)>);
 
 impl Recent {
-    pub fn get(&self, slide: &SlideFiles, model: &FileRef) -> Option<Shown> {
+    pub fn get(&self, slide: &SlideFiles, model: Option<&ModelRef>) -> Option<Shown> {
         let mut kept = self.0.iter();
-        let (_, shown) = kept.find(|(files, shown)| files == slide && shown.model == *model)?;
+        let (_, shown) =
+            kept.find(|(files, shown)| files == slide && shown.model.as_ref() == model)?;
         Some(shown.clone())
     }
 

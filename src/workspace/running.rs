@@ -5,8 +5,9 @@ use std::sync::Arc;
 use futures::future::abortable;
 use leptos::prelude::*;
 use milscope_core::catalog::{Catalog, SlideFiles};
-use milscope_core::file::{FileRef, Problem};
+use milscope_core::file::Problem;
 use milscope_core::messages::{Request, Response};
+use milscope_core::model::ModelRef;
 use milscope_core::prediction::Prediction;
 use milscope_core::words;
 
@@ -18,15 +19,19 @@ use crate::workers::Haste;
 /// Slides to run with one model. The first that works goes on screen.
 pub(super) struct Batch {
     pub slides: Vec<SlideFiles>,
-    pub model: Option<FileRef>,
+    pub model: Option<ModelRef>,
     /// The catalog as it was before the files that gave rise to this batch.
     pub before: Catalog,
     pub is_example: bool,
 }
 
 impl Batch {
-    pub fn new(slides: Vec<SlideFiles>, model: Option<FileRef>) -> Self {
+    pub fn new(slides: Vec<SlideFiles>, model: Option<ModelRef>) -> Self {
         Self { slides, model, before: Catalog::default(), is_example: false }
+    }
+
+    fn model_for(&self, slide: &SlideFiles) -> Option<&ModelRef> {
+        self.model.as_ref().filter(|_| slide.needs_model())
     }
 }
 
@@ -40,7 +45,7 @@ impl Workspace {
     }
 
     pub(super) fn run_in_background(self, slides: Vec<SlideFiles>) {
-        let batch = Batch::new(slides, self.model.get_untracked().map(|model| model.file));
+        let batch = Batch::new(slides, self.model_in_use());
         leptos::task::spawn_local(
             async move { self.run(batch, &mut Outcome::default(), |_| ()).await },
         );
@@ -48,47 +53,50 @@ impl Workspace {
 
     pub(super) async fn run(
         self,
-        batch: Batch,
+        mut batch: Batch,
         outcome: &mut Outcome,
         mut each: impl FnMut(&Prediction),
     ) {
-        let mut finished = 0;
-        let mut reason = "No model is ready for this slide yet; open one to run it.";
-        if let (Some(model), false) = (&batch.model, batch.slides.is_empty()) {
-            let backstage = self.backstage();
-            let mut wish = Some(backstage.wish.get() + 1);
-            backstage.wish.update(|wish| wish + 1);
-            let (work, handle) = abortable(async {
-                for slide in &batch.slides {
-                    match self.result(slide, model, &batch, finished + 1).await {
-                        Ok(shown) => {
-                            each(&shown.prediction);
-                            self.succeed(slide, shown, wish.take() == Some(backstage.wish.get()));
-                        }
-                        Err(problem) => {
-                            self.fail(slide, model, &batch, &problem);
-                            outcome.problems.push(problem);
-                        }
-                    }
-                    finished += 1;
-                }
-            });
-            backstage.running.borrow_mut().push(handle);
-            work.await.unwrap_or_default();
-            reason = "This slide was cancelled; select it to run it again.";
+        let has_model = batch.model.is_some();
+        let waiting = batch.slides.extract_if(.., |slide| slide.needs_model() && !has_model);
+        outcome.postpone(waiting, "No model is ready for this slide yet; open one to run it.");
+        if batch.slides.is_empty() {
+            return;
         }
-        let unfinished = batch.slides[finished..].iter();
-        outcome.postponed.extend(unfinished.map(|slide| slide.bag.problem(reason)));
+
+        let backstage = self.backstage();
+        backstage.wish.update(|wish| wish + 1);
+        let (mut wish, mut finished) = (Some(backstage.wish.get()), 0);
+        let (work, handle) = abortable(async {
+            for slide in &batch.slides {
+                match self.result(slide, &batch, finished + 1).await {
+                    Ok(shown) => {
+                        each(&shown.prediction);
+                        self.succeed(slide, shown, wish.take() == Some(backstage.wish.get()));
+                    }
+                    Err(problem) => {
+                        self.fail(slide, &batch, &problem);
+                        outcome.problems.push(problem);
+                    }
+                }
+                finished += 1;
+            }
+        });
+        backstage.running.borrow_mut().push(handle);
+        work.await.unwrap_or_default();
+        outcome.postpone(
+            batch.slides.drain(finished..),
+            "This slide was cancelled; select it to run it again.",
+        );
     }
 
     async fn result(
         self,
         slide: &SlideFiles,
-        model: &FileRef,
         batch: &Batch,
         number: usize,
     ) -> Result<Shown, Problem> {
-        let backstage = self.backstage();
+        let (backstage, model) = (self.backstage(), batch.model_for(slide));
         let recall = || backstage.recent.borrow().get(slide, model);
         if let Some(shown) = recall() {
             return Ok(shown);
@@ -104,17 +112,24 @@ impl Workspace {
         };
         announce(None);
         let started = now();
-        let request = Request::Predict { model: model.clone(), slide: slide.clone() };
-        let haste = if batch.is_example { Haste::AtOnce } else { Haste::Normal };
-        let answer =
-            backstage.workers.compute(&request, haste, &|so_far| announce(Some(so_far))).await;
+        let answer = if let Some(model) = model {
+            let request = Request::Predict { model: model.clone(), slide: slide.clone() };
+            let haste = if batch.is_example { Haste::AtOnce } else { Haste::Normal };
+            backstage.workers.compute(&request, haste, &|so_far| announce(Some(so_far))).await
+        } else {
+            backstage
+                .workers
+                .read(&Request::ReadScores(slide.clone()))
+                .await
+                .map(|response| (response, None))
+        };
         self.job.set(None);
 
         match answer {
             Ok((Response::Predicted(prediction), why_cpu)) => {
                 let shown = Shown {
                     slide: slide.id(),
-                    model: model.clone(),
+                    model: model.cloned(),
                     prediction: Arc::from(prediction),
                     took: now().saturating_sub(started),
                     why_cpu,
@@ -130,11 +145,11 @@ impl Workspace {
 
     fn succeed(self, slide: &SlideFiles, shown: Shown, is_wished_for: bool) {
         let prediction = &shown.prediction;
-        let verdict = prediction.top_class().map(|(class, probability)| {
-            format!("{} · {}", prediction.model.class_title(class), words::probability(probability))
-        });
+        let verdict = prediction.verdict().map(|(title, value)| format!("{title} · {value}"));
         let verdict = verdict.unwrap_or_else(|| words::patches(prediction.patches()));
-        self.set_status(slide, &shown.model, Status::Done(verdict));
+        if !shown.is_example {
+            self.set_status(slide, shown.model.as_ref(), Status::Done(verdict));
+        }
 
         let is_open = shown.is_example || self.catalog.read_untracked().slide(slide.id()).is_some();
         if is_wished_for && is_open {
@@ -145,11 +160,13 @@ impl Workspace {
             .filter(|old| old.name == slide.name && self.is_same_file(&old.bag, &slide.bag))
             .map(SlideFiles::id)
             .collect();
-        superseded.into_iter().for_each(|id| self.close(id));
+        for id in superseded {
+            self.close(id);
+        }
     }
 
     /// A slide that worked until it gained the file at fault goes back to how it was.
-    fn fail(self, slide: &SlideFiles, model: &FileRef, batch: &Batch, problem: &Problem) {
+    fn fail(self, slide: &SlideFiles, batch: &Batch, problem: &Problem) {
         if !batch.is_example {
             self.notices.write().push(problem.clone());
         }
@@ -157,12 +174,12 @@ impl Workspace {
             Some(earlier) if earlier != slide && problem.file != slide.bag.path => {
                 self.catalog.write().restore(earlier.clone());
             }
-            _ => self.set_status(slide, model, Status::Failed),
+            _ => self.set_status(slide, batch.model_for(slide), Status::Failed),
         }
     }
 
-    fn set_status(self, slide: &SlideFiles, model: &FileRef, status: Status) {
-        if self.model.read_untracked().as_ref().is_some_and(|in_use| in_use.file == *model) {
+    fn set_status(self, slide: &SlideFiles, model: Option<&ModelRef>, status: Status) {
+        if model.is_none() || model == self.model_in_use().as_ref() {
             self.statuses.write().insert(slide.id(), status);
         }
     }

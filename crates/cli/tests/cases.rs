@@ -8,16 +8,18 @@
 mod support;
 
 use std::env::var_os;
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use libtest_mimic::{Arguments, Trial};
 use serde_json::Value;
 
-use self::support::{Run, assert_close, fixtures, numbers};
+use self::support::{Run, assert_close, cases, fixtures, numbers, options, text};
 
 /// The cases that also run on a GPU, where each must first compile its shaders.
-const ON_GPU: [&str; 6] = [
+const ON_GPU: [&str; 8] = [
+    "setting/gate",
+    "family/trident-11-plain-heads",
     "npy/long",
     "family/clam-mb",
     "real/luad-safetensors",
@@ -36,10 +38,8 @@ fn main() {
 }
 
 fn suite(suite: &str, root: &Path) -> Vec<Trial> {
-    let cases: Vec<Value> =
-        serde_json::from_slice(&fs::read(root.join("cases.json")).unwrap()).unwrap();
     let mut trials = Vec::new();
-    for case in &cases {
+    for case in &cases(root) {
         let name = text(&case["name"]);
         for device in ["cpu"].into_iter().chain(ON_GPU.contains(&name).then_some("gpu")) {
             let (root, case) = (root.to_owned(), case.clone());
@@ -58,10 +58,7 @@ fn suite(suite: &str, root: &Path) -> Vec<Trial> {
 fn check(root: &Path, case: &Value, device: &str) {
     let command = ["predict", "--json", "--device", device, "--model", text(&case["model"])];
     let files = case["files"].as_array().unwrap().iter().map(text);
-    let settings = case["settings"].as_object().into_iter().flatten();
-    let options: Vec<_> = settings
-        .map(|(key, value)| format!("--{}={}", key.replace('_', "-"), text(value)))
-        .collect();
+    let options = options(case);
     let run =
         Run::new(root, command.into_iter().chain(files).chain(options.iter().map(String::as_str)));
     let report = run.json();
@@ -91,8 +88,4 @@ fn check(root: &Path, case: &Value, device: &str) {
         npyz::NpyFile::new(File::open(root.join(text(&expected["scores"]))).unwrap()).unwrap();
     let scores: Vec<_> = scores.into_vec::<f32>().unwrap().into_iter().map(f64::from).collect();
     assert_close(&numbers(&slide["scores"]), &scores);
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap()
 }

@@ -83,7 +83,7 @@ impl fmt::Display for Role {
 }
 
 /// A file whose role is known.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Entry {
     /// Which file.
     pub file: FileRef,

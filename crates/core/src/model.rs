@@ -7,7 +7,7 @@ use crate::pooling::softmax;
 use crate::settings::{Choices, Key, Setting};
 
 /// A model file, and the settings to read it with.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ModelRef {
     /// The checkpoint.
     pub file: FileRef,

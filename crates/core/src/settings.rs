@@ -41,6 +41,21 @@ impl Key {
         }
     }
 
+    /// What the setting is, in a sentence.
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::Weights => "Which of the checkpoint's models to use",
+            Self::Activation => "The activation in torchmil's attention, as in training",
+            Self::Site => "The anatomical site of the slides, which CHIEF is told",
+            Self::Temperature => "What Slideflow divides scores by, as in training",
+            Self::AttentionGate => "The quantile of scores up to which Slideflow ignores patches",
+            Self::Output => {
+                "Whether the outputs are classes, a risk, hazards or a regression value"
+            }
+            Self::OtherEncoders => "What to do with features from another encoder than the model's",
+        }
+    }
+
     /// The setting's option on the command line.
     pub fn flag(self) -> String {
         format!("--{}", self.title().to_lowercase().replace(' ', "-"))

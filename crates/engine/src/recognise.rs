@@ -23,6 +23,11 @@ const PER_SLIDE: [Role; 5] =
 /// Where a folder has many files that are named alike and a sample of them all hold the same, so
 /// are the rest taken to. One that does not is refused when it is first used.
 pub fn recognise(files: &impl Files, mut batch: Vec<FileRef>) -> Recognised {
+    let folder = batch
+        .iter()
+        .map(FileRef::folder)
+        .min_by_key(|folder| folder.len())
+        .map(|path| FileRef::new(0, path));
     let count = batch.len();
     batch.retain(|file| !file.came_with_folder || naming::may_hold_data(file));
     let mut sorted = Recognised { skipped: count - batch.len(), ..Recognised::default() };
@@ -42,6 +47,10 @@ pub fn recognise(files: &impl Files, mut batch: Vec<FileRef>) -> Recognised {
             Err(cause) if is_bystander(&file, &cause) => sorted.skipped += 1,
             Err(cause) => sorted.problems.push(file.problem(cause)),
         }
+    }
+    if sorted.skipped == count {
+        let cause = "This folder holds no features, scores or models; open one with .h5, .npy, .npz or .pt files.";
+        sorted.problems.extend(folder.map(|folder| folder.problem(cause)));
     }
     sorted
 }
@@ -90,8 +99,9 @@ fn is_bystander(file: &FileRef, cause: &Error) -> bool {
     file.came_with_folder
         && match cause {
             Error::UnknownTable => {
-                !naming::mentions(file, &["label", "coord"])
-                    && !file.name().eq_ignore_ascii_case("splits.csv")
+                naming::extension(&file.path) == "txt"
+                    || !(naming::mentions(file, &["label", "coord"])
+                        || file.name().eq_ignore_ascii_case("splits.csv"))
             }
             Error::Pickled | Error::NoKnownParts(_) => {
                 naming::extension(&file.path) == "pkl" && file.name() != "export.pkl"

@@ -10,6 +10,7 @@ use hdf5_pure::{
 
 use crate::array::{Store, Table};
 use crate::element::{Element, Number};
+use crate::zip::DEFLATE_RATIO;
 use crate::{Array, Attribute, Bytes, Contents, Error, Result};
 
 pub(crate) const MAGIC: &[u8] = b"\x89HDF\r\n\x1a\n";
@@ -29,7 +30,7 @@ pub(crate) fn open(bytes: &Bytes) -> Result<Contents> {
     let mut groups = vec![(String::new(), file.root())];
     for _ in 0..GROUP_LIMIT {
         let Some((path, group)) = groups.pop() else { break };
-        list(&path, &group, &mut contents).map_err(damaged)?;
+        list(&path, &group, bytes.size(), &mut contents).map_err(damaged)?;
         for name in group.groups().map_err(damaged)? {
             groups.push((format!("{path}{name}/"), group.group(&name).map_err(damaged)?));
         }
@@ -40,6 +41,7 @@ pub(crate) fn open(bytes: &Bytes) -> Result<Contents> {
 fn list(
     path: &str,
     group: &Group,
+    file_size: u64,
     contents: &mut Contents,
 ) -> std::result::Result<(), hdf5_pure::Error> {
     contents.attributes.extend(attributes(path, group.attrs()?));
@@ -50,7 +52,13 @@ fn list(
         let shape: Vec<_> = lengths.map(|length| length.try_into().unwrap_or(usize::MAX)).collect();
         let array = match element(&dataset.datatype()?) {
             Some(element) => {
-                let store = Stored { dataset, rank: shape.len(), size: element.size() };
+                let ratio = if dataset.filters()?.is_empty() { 1 } else { DEFLATE_RATIO };
+                let store = Stored {
+                    dataset,
+                    rank: shape.len(),
+                    size: element.size(),
+                    capacity: file_size.saturating_mul(ratio),
+                };
                 Array::new(shape, element, store)
             }
             None => Array::unreadable(dataset.dtype()?.to_string()),
@@ -102,10 +110,20 @@ struct Stored {
     rank: usize,
     /// Of one element.
     size: usize,
+    /// The most bytes that the file can hold. Parts that were never written would read as zeros.
+    capacity: u64,
 }
 
 impl Store for Stored {
     fn read(&self, table: Table, rows: Range<usize>) -> Result<Vec<u8>> {
+        let declared = (table.rows.length as u64)
+            .saturating_mul(table.columns.length as u64)
+            .saturating_mul(self.size as u64);
+        if declared > self.capacity {
+            return Err(Error::damaged("HDF5 file")(
+                "a dataset is larger than the file could hold",
+            ));
+        }
         let (mut start, mut count) = (vec![0; self.rank], vec![1; self.rank]);
         if let Some(axis) = table.rows.index {
             (start[axis], count[axis]) = (rows.start as u64, rows.len() as u64);

@@ -13,7 +13,7 @@ use crate::{Bytes, Error, Result};
 pub(crate) const MAGIC: &[u8] = b"PK\x03\x04";
 
 /// The most by which deflate can shrink anything.
-const DEFLATE_RATIO: u64 = 1032;
+pub(crate) const DEFLATE_RATIO: u64 = 1032;
 
 /// The files in an archive by path, none of them read yet.
 pub(crate) fn members(bytes: &Bytes) -> Result<BTreeMap<String, Bytes>> {

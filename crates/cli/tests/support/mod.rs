@@ -1,15 +1,60 @@
 //! Runs the `milscope` binary.
 
 #![allow(clippy::unwrap_used, reason = "tests")]
+#![allow(dead_code, reason = "each test program uses some of this")]
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
+use tempfile::TempDir;
 
 /// The project's own suite of synthetic files.
 pub fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/mil")
+}
+
+/// The cases of a suite.
+pub fn cases(root: &Path) -> Vec<Value> {
+    serde_json::from_slice(&fs::read(root.join("cases.json")).unwrap()).unwrap()
+}
+
+/// A case's settings, as options.
+pub fn options(case: &Value) -> Vec<String> {
+    let settings = case["settings"].as_object().into_iter().flatten();
+    settings.map(|(key, value)| format!("--{}={}", key.replace('_', "-"), text(value))).collect()
+}
+
+/// A JSON value that is text.
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+/// An empty folder to work in.
+pub struct Desk(TempDir);
+
+impl Desk {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn copy(&self, fixture: &str, name: &str) {
+        self.write(name, fs::read(fixtures().join(fixture)).unwrap());
+    }
+
+    pub fn run(&self, command: &str) -> Run {
+        Run::new(self.0.path(), command.split_whitespace())
+    }
 }
 
 /// What a run printed, and whether it succeeded.
@@ -28,6 +73,12 @@ impl Run {
             [output.stdout, output.stderr].map(|o| String::from_utf8(o).unwrap());
         assert!(!stderr.contains("panicked"), "{stderr}");
         Self { succeeded: output.status.success(), stdout, stderr }
+    }
+
+    /// What `milscope info` says under `name`.
+    pub fn fact(&self, name: &str) -> &str {
+        let mut facts = self.stdout.lines().filter_map(|line| line.trim().split_once("  "));
+        facts.find(|(other, _)| *other == name).map_or("", |(_, value)| value.trim())
     }
 
     /// The report.

@@ -11,7 +11,7 @@ use crate::naming::{fold, listed_name};
 use crate::words;
 
 /// What is known about a slide from outside its own files.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Facts {
     /// Its true class, as a name or a number.
     pub label: Option<String>,

@@ -10,7 +10,7 @@ use crate::naming::{fold, listed_name, slide_name};
 pub type SlideId = usize;
 
 /// The files that make up one slide.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SlideFiles {
     /// The slide's name, taken from the bag's.
     pub name: String,

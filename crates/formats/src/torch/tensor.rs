@@ -76,7 +76,8 @@ fn dense(pickle: &Pickle, arguments: &[Id], storages: &Storages) -> Option<Resul
     else {
         return None;
     };
-    let Value::Persistent(storage) = *pickle.get(storage) else { return None };
+    // Python's own `pickle.dump` hides each storage in a call to `torch.load`.
+    let Value::Persistent(storage) = *pickle.get(storage) else { return Some(Err(Error::Pickled)) };
     let StorageRef { key, number, offset: part } = StorageRef::read(pickle, storage)?;
     let (shape, strides) = (pickle.counts(shape)?, pickle.counts(strides)?);
     let element = Element { number, big_endian: storages.big_endian };

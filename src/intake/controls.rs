@@ -1,40 +1,30 @@
-//! The ways in which files come in: a drop anywhere on the page, or a picker.
+//! The pickers, and the drop zone that is the whole page.
+
+use std::future::ready;
 
 use leptos::ev;
 use leptos::prelude::*;
-use web_sys::{DragEvent, File, FileList, HtmlInputElement};
+use web_sys::{DragEvent, HtmlInputElement};
 
+use super::dropped;
 use crate::workspace::Workspace;
 
-/// A file, and its name with whatever folders came with it.
-pub struct NamedFile {
-    pub path: String,
-    pub file: File,
-}
-
-impl From<File> for NamedFile {
-    fn from(file: File) -> Self {
-        let path = file.name();
-        Self { path, file }
-    }
-}
-
-fn listed(files: Option<FileList>) -> Vec<NamedFile> {
-    let files = files.iter().flat_map(|list| (0..list.length()).filter_map(|i| list.get(i)));
-    files.map(NamedFile::from).collect()
-}
-
-/// The button that opens the system's file dialog.
+/// The buttons that open the system's dialogs for files and for a folder.
 #[component]
-pub fn Picker() -> impl IntoView {
+pub fn Pickers() -> impl IntoView {
     let workspace = expect_context::<Workspace>();
     let pick = move |event| {
         let input: HtmlInputElement = event_target(&event);
-        workspace.open_in_background(listed(input.files()));
+        let lists = input.files().into_iter();
+        let files =
+            lists.flat_map(|list| (0..list.length()).filter_map(move |index| list.get(index)));
+        workspace.open_in_background(ready(files.collect()));
         // Otherwise picking the same files again would not count as a change.
         input.set_value("");
     };
+    let folder = view! { <input class="unseen" type="file" on:change=pick /> };
     view! {
+        <label class="button">"Open folder" {folder.attr("webkitdirectory", true)}</label>
         <label class="button primary">
             "Open files"
             <input class="unseen" type="file" multiple on:change=pick />
@@ -62,13 +52,15 @@ pub fn DropZone() -> impl IntoView {
     window_event_listener(ev::drop, move |event| {
         event.prevent_default();
         depth.set(0);
-        workspace.open_in_background(listed(event.data_transfer().and_then(|data| data.files())));
+        if let Some(data) = event.data_transfer() {
+            workspace.open_in_background(dropped::list(&data));
+        }
     });
 
     view! {
         <div class="drop-zone" hidden=move || depth.get() == 0>
             <strong>"Drop to open"</strong>
-            <span>"The files are read here, on this device."</span>
+            <span>"Files and folders are read here, on this device."</span>
         </div>
     }
 }

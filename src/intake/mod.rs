@@ -1,0 +1,45 @@
+//! The ways in which files come in: a drop anywhere on the page, a picker, or a script.
+
+mod controls;
+mod dropped;
+
+use js_sys::Reflect;
+use milscope_core::file::Problem;
+use milscope_core::settings::Choices;
+use web_sys::File;
+
+pub use self::controls::{DropZone, Pickers};
+
+/// A file, and its name with whatever folders came with it.
+pub struct NamedFile {
+    pub path: String,
+    pub file: File,
+}
+
+impl From<File> for NamedFile {
+    fn from(file: File) -> Self {
+        let in_folder = Reflect::get(&file, &"webkitRelativePath".into())
+            .ok()
+            .and_then(|path| path.as_string());
+        Self {
+            path: in_folder.filter(|path| !path.is_empty()).unwrap_or_else(|| file.name()),
+            file,
+        }
+    }
+}
+
+/// What the user hands over at one time.
+#[derive(Default)]
+pub struct Intake {
+    pub files: Vec<NamedFile>,
+    /// About the parts of folders that the browser would not give.
+    pub problems: Vec<Problem>,
+    /// Settings for the models among the files, or else for the one in use.
+    pub choices: Choices,
+}
+
+impl FromIterator<File> for Intake {
+    fn from_iter<I: IntoIterator<Item = File>>(files: I) -> Self {
+        Self { files: files.into_iter().map(NamedFile::from).collect(), ..Self::default() }
+    }
+}

@@ -1,0 +1,69 @@
+//! The models that are open, with the settings of the one in use.
+
+use leptos::prelude::*;
+
+use super::setting::SettingField;
+use crate::workspace::{Model, Question, Workspace};
+
+/// The list of models.
+#[component]
+pub fn Models() -> impl IntoView {
+    let Workspace { models, questions, .. } = expect_context();
+    view! {
+        <section>
+            <h2>"Model"</h2>
+            <ul>
+                <For each=move || models.get() key=|model| model.source.clone() let:model>
+                    <ModelRow model />
+                </For>
+                <For each=move || questions.get() key=|question| question.source.clone() let:question>
+                    <QuestionRow question />
+                </For>
+            </ul>
+            <p class="empty" hidden=move || !(models.read().is_empty() && questions.read().is_empty())>
+                "Drop attention-MIL weights: " <code>".pt"</code> ", " <code>".ckpt"</code> " or "
+                <code>".safetensors"</code>
+            </p>
+        </section>
+    }
+}
+
+#[component]
+fn ModelRow(model: Model) -> impl IntoView {
+    let workspace = expect_context::<Workspace>();
+    let id = model.source.file.id;
+    let in_use = move || workspace.model.get().filter(|model| model.source.file.id == id);
+    let settings = move || {
+        let Model { source, info } = in_use().filter(|model| !model.info.settings.is_empty())?;
+        let fields = info
+            .settings
+            .into_iter()
+            .map(|setting| view! { <SettingField model=source.clone() setting /> });
+        Some(view! { <div class="settings">{fields.collect_view()}</div> })
+    };
+    let file = &model.source.file;
+    let (path, name, summary) = (file.path.clone(), file.name().to_owned(), model.info.summary());
+    view! {
+        <li class="model">
+            <button class="item" title=path aria-current=move || in_use().is_some().to_string() on:click=move |_| workspace.select_model(model.clone())>
+                <span class="name">{name}</span>
+                <span class="hint">{summary}</span>
+            </button>
+            {settings}
+        </li>
+    }
+}
+
+#[component]
+fn QuestionRow(question: Question) -> impl IntoView {
+    let Question { source, setting } = question;
+    view! {
+        <li class="model">
+            <div class="item" title=source.file.path.clone()>
+                <span class="name">{source.file.name().to_owned()}</span>
+                <span class="hint failed">"Needs a choice"</span>
+            </div>
+            <div class="settings"><SettingField model=source setting /></div>
+        </li>
+    }
+}
