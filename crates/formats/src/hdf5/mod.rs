@@ -1,16 +1,17 @@
 //! HDF5 files, as CLAM, TRIDENT, STAMP and marugoto write them.
 
+mod dataset;
+
 use std::collections::HashMap;
-use std::ops::Range;
 
 use hdf5_pure::{
-    AttrValue, ChunkCacheConfig, Dataset, Datatype, DatatypeByteOrder, File, FileAccessProperties,
+    AttrValue, ChunkCacheConfig, Datatype, DatatypeByteOrder, File, FileAccessProperties,
     FormatError, Group,
 };
 
-use crate::array::{Store, Table};
+use self::dataset::Stored;
 use crate::element::{Element, Number};
-use crate::zip::DEFLATE_RATIO;
+
 use crate::{Array, Attribute, Bytes, Contents, Error, Result};
 
 pub(crate) const MAGIC: &[u8] = b"\x89HDF\r\n\x1a\n";
@@ -30,7 +31,7 @@ pub(crate) fn open(bytes: &Bytes) -> Result<Contents> {
     let mut groups = vec![(String::new(), file.root())];
     for _ in 0..GROUP_LIMIT {
         let Some((path, group)) = groups.pop() else { break };
-        list(&path, &group, bytes.size(), &mut contents).map_err(damaged)?;
+        list(&path, &group, bytes, &mut contents).map_err(damaged)?;
         for name in group.groups().map_err(damaged)? {
             groups.push((format!("{path}{name}/"), group.group(&name).map_err(damaged)?));
         }
@@ -41,25 +42,18 @@ pub(crate) fn open(bytes: &Bytes) -> Result<Contents> {
 fn list(
     path: &str,
     group: &Group,
-    file_size: u64,
+    file: &Bytes,
     contents: &mut Contents,
 ) -> std::result::Result<(), hdf5_pure::Error> {
     contents.attributes.extend(attributes(path, group.attrs()?));
     for name in group.datasets()? {
         let (dataset, name) = (group.dataset(&name)?, format!("{path}{name}"));
         contents.attributes.extend(attributes(&format!("{name}/"), dataset.attrs()?));
-        let lengths = dataset.shape()?.into_iter();
-        let shape: Vec<_> = lengths.map(|length| length.try_into().unwrap_or(usize::MAX)).collect();
+        let lengths = dataset.shape()?;
+        let shape = lengths.iter().map(|&length| length.try_into().unwrap_or(usize::MAX)).collect();
         let array = match element(&dataset.datatype()?) {
             Some(element) => {
-                let ratio = if dataset.filters()?.is_empty() { 1 } else { DEFLATE_RATIO };
-                let store = Stored {
-                    dataset,
-                    rank: shape.len(),
-                    size: element.size(),
-                    capacity: file_size.saturating_mul(ratio),
-                };
-                Array::new(shape, element, store)
+                Array::new(shape, element, Stored::new(dataset, file, lengths, element.size()))
             }
             None => Array::unreadable(dataset.dtype()?.to_string()),
         };
@@ -103,40 +97,6 @@ fn element(datatype: &Datatype) -> Option<Element> {
         _ => return None,
     };
     Some(Element { number: Number::from_kind(kind, datatype.type_size().into())?, big_endian })
-}
-
-struct Stored {
-    dataset: Dataset,
-    rank: usize,
-    /// Of one element.
-    size: usize,
-    /// The most bytes that the file can hold. Parts that were never written would read as zeros.
-    capacity: u64,
-}
-
-impl Store for Stored {
-    fn read(&self, table: Table, rows: Range<usize>) -> Result<Vec<u8>> {
-        let declared = (table.rows.length as u64)
-            .saturating_mul(table.columns.length as u64)
-            .saturating_mul(self.size as u64);
-        if declared > self.capacity {
-            return Err(Error::damaged("HDF5 file")(
-                "a dataset is larger than the file could hold",
-            ));
-        }
-        let (mut start, mut count) = (vec![0; self.rank], vec![1; self.rank]);
-        if let Some(axis) = table.rows.index {
-            (start[axis], count[axis]) = (rows.start as u64, rows.len() as u64);
-        }
-        if let Some(axis) = table.columns.index {
-            count[axis] = table.columns.length as u64;
-        }
-        let bytes = self.dataset.read_raw_region(&start, &count).map_err(damaged)?;
-        if bytes.len() != rows.len() * table.columns.length * self.size {
-            return Err(Error::damaged("HDF5 file")("a dataset has the wrong size"));
-        }
-        Ok(bytes)
-    }
 }
 
 impl hdf5_pure::Source for Bytes {
