@@ -23,7 +23,9 @@ Object.assign(window, {
      */
     async open(files, settings = {}) {
       const taken = [...files];
-      const asText = Object.entries(settings).map(([key, value]) => /** @type {const} */ ([key, String(value)]));
+      const asText = Object.entries(settings).map(
+        ([key, value]) => /** @type {const} */ ([key, String(value)]),
+      );
       return (await page).open(taken, Object.fromEntries(asText));
     },
   },

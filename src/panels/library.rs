@@ -1,5 +1,7 @@
 //! The left-hand side: the slides and models that are open, and the files that wait for theirs.
 
+use std::collections::HashSet;
+
 use leptos::prelude::*;
 use milscope_core::catalog::SlideFiles;
 use milscope_core::file::Entry;
@@ -21,6 +23,11 @@ pub fn Library() -> impl IntoView {
     let unpaired_count = Memo::new(move |_| catalog.read().unpaired().count());
     let slides = move || Vec::from_iter(catalog.read().slides().take(listed.get()).cloned());
     let unpaired = move || Vec::from_iter(catalog.read().unpaired().take(listed.get()).cloned());
+    let shared_names = Memo::new(move |_| {
+        let (catalog, mut seen) = (catalog.read(), HashSet::new());
+        let repeats = catalog.slides().filter(|slide| !seen.insert(&slide.name));
+        repeats.map(|slide| slide.name.clone()).collect()
+    });
     let more = move |count: Memo<usize>| {
         view! {
             <button class="button" hidden={move || count.get() <= listed.get()} on:click=move |_| *listed.write() += PAGE>
@@ -41,7 +48,7 @@ pub fn Library() -> impl IntoView {
                 </h2>
                 <ul>
                     <For each=slides key=SlideFiles::clone let:slide>
-                        <SlideRow slide />
+                        <SlideRow slide shared_names />
                     </For>
                 </ul>
                 {more(slide_count)}
@@ -64,7 +71,7 @@ pub fn Library() -> impl IntoView {
 }
 
 #[component]
-fn SlideRow(slide: SlideFiles) -> impl IntoView {
+fn SlideRow(slide: SlideFiles, shared_names: Memo<HashSet<String>>) -> impl IntoView {
     let workspace = expect_context::<Workspace>();
     let (id, needs_model) = (slide.id(), slide.needs_model());
     let is_shown = move || workspace.shown.read().as_ref().is_some_and(|shown| shown.slide == id);
@@ -81,11 +88,19 @@ fn SlideRow(slide: SlideFiles) -> impl IntoView {
     };
     let label = slide.facts.label.as_ref().map(|label| format!("Labelled {label}"));
     let facts = Vec::from_iter(label.into_iter().chain(slide.facts.split.clone())).join(" · ");
+    let (name, place) = (slide.name.clone(), slide.bag.short_path().to_owned());
+    let place = move || {
+        shared_names
+            .read()
+            .contains(&name)
+            .then(|| view! { <span class="name hint">{place.clone()}</span> })
+    };
     let files: Vec<_> = slide.files().map(|file| &*file.path).collect();
     view! {
         <li>
             <button class="item" title=files.join("\n") aria-current=move || is_shown().to_string() on:click=move |_| workspace.select_slide(id)>
                 <span class="name">{slide.name.clone()}</span>
+                {place}
                 <span class="hint" class:failed=move || status.get() == Some(Status::Failed)>{state}</span>
                 {(!facts.is_empty()).then(|| view! { <span class="hint">{facts}</span> })}
             </button>

@@ -42,7 +42,9 @@ fn ModelRow(model: Model) -> impl IntoView {
         Some(view! { <div class="settings">{fields.collect_view()}</div> })
     };
     let file = &model.source.file;
-    let (path, name, summary) = (file.path.clone(), file.name().to_owned(), model.info.summary());
+    let (path, name) = (file.path.clone(), file.name().to_owned());
+    // Lines break between its parts, not within them.
+    let summary = model.info.summary().replace(' ', "\u{a0}").replace("·\u{a0}", "· ");
     view! {
         <li class="model">
             <button class="item" title=path aria-current=move || in_use().is_some().to_string() on:click=move |_| workspace.select_model(model.clone())>

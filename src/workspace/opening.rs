@@ -121,6 +121,8 @@ impl Workspace {
                 slides = self.all_slides();
             }
         }
+        // The first goes on screen, and a prediction is of more interest than old scores.
+        slides.sort_by_key(|slide| !slide.needs_model());
         Batch { before, ..Batch::new(slides, self.model_in_use().filter(|_| !in_doubt)) }
     }
 

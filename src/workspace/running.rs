@@ -146,7 +146,10 @@ impl Workspace {
     fn succeed(self, slide: &SlideFiles, shown: Shown, is_wished_for: bool) {
         let prediction = &shown.prediction;
         let verdict = prediction.verdict().map(|(title, value)| format!("{title} · {value}"));
-        let verdict = verdict.unwrap_or_else(|| words::patches(prediction.patches()));
+        let verdict = verdict.unwrap_or_else(|| {
+            let kind = if slide.needs_model() { "Attention" } else { "Scores" };
+            format!("{kind} · {}", words::patches(prediction.patches()))
+        });
         if !shown.is_example {
             self.set_status(slide, shown.model.as_ref(), Status::Done(verdict));
         }

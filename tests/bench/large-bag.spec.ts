@@ -39,7 +39,7 @@ for (const [patches, deviceScaleFactor] of [
 
       const opening = await framesDuring(page, async () => {
         await page
-          .locator("input[type=file]")
+          .getByLabel("Open files", { exact: true })
           .first()
           .setInputFiles(files.map((file) => `${scratch.root}/${file}`));
         await expect(app.slideName).toHaveText("bag", { timeout: 120_000 });

@@ -26,8 +26,6 @@ for (const engine of ["cpu", "webgpu"]) {
   test(`the reference cases hold on ${engine}`, async ({ app }) => {
     test.skip(!REFERENCE, "MILSCOPE_REFERENCE_DATA is not set");
     test.slow();
-    const cases = suite(join(REFERENCE ?? "", "mil"));
-    const readable = (one: Case): boolean => /^(real|seed)\/.*safetensors$/.test(one.name);
-    await runAll(app, engine, cases.filter(readable));
+    await runAll(app, engine, suite(join(REFERENCE ?? "", "mil")));
   });
 }

@@ -33,6 +33,11 @@ impl FileRef {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
+    /// Its name after that of its own folder, if that came with it.
+    pub fn short_path(&self) -> &str {
+        self.folder().rfind('/').map_or(&self.path, |slash| &self.path[slash + 1..])
+    }
+
     /// Blames this file for `cause`.
     pub fn problem(&self, cause: impl fmt::Display) -> Problem {
         Problem { file: self.path.clone(), message: cause.to_string(), setting: None }

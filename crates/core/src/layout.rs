@@ -37,6 +37,7 @@ pub struct Layout {
     unit: Unit,
     patch_size: Option<f64>,
     is_size_stated: bool,
+    overlaps: bool,
     drawn_size: f64,
     bounds: Rect,
 }
@@ -45,8 +46,9 @@ impl Layout {
     /// Lays out patches by their top-left corners. Unless the file states `patch_size`, it is the
     /// [commonest step](commonest_step) between them.
     pub fn new(corners: Vec<Vec2>, unit: Unit, patch_size: Option<f64>) -> Self {
-        let is_size_stated = patch_size.is_some();
-        let patch_size = patch_size.or_else(|| commonest_step(&corners));
+        let (step, is_size_stated) = (commonest_step(&corners), patch_size.is_some());
+        let overlaps = patch_size.zip(step).is_some_and(|(size, step)| size > 1.01 * step);
+        let patch_size = patch_size.or(step);
         let bounds_with = |side| {
             let squares = corners.iter().map(|&corner| Rect::square(corner, side));
             squares.reduce(Rect::union).unwrap_or_default()
@@ -83,6 +85,11 @@ impl Layout {
     /// Whether the patch size comes from the file, rather than from the steps between patches.
     pub fn is_size_stated(&self) -> bool {
         self.is_size_stated
+    }
+
+    /// Whether neighbouring patches overlap, as a rule.
+    pub fn overlaps(&self) -> bool {
+        self.overlaps
     }
 
     /// The side to draw: the patch size, or that of a small marker when the size is unknown.

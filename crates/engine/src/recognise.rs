@@ -96,16 +96,12 @@ fn presume(files: &impl Files, batch: &[FileRef]) -> HashMap<usize, Role> {
 
 /// Whether a file is a log, a note or a result that merely lies in a dataset's folder.
 fn is_bystander(file: &FileRef, cause: &Error) -> bool {
+    let is_wanted = naming::mentions(file, &["label", "coord", "splits.", "export.pkl"]);
     file.came_with_folder
-        && match cause {
-            Error::UnknownTable => {
-                naming::extension(&file.path) == "txt"
-                    || !(naming::mentions(file, &["label", "coord"])
-                        || file.name().eq_ignore_ascii_case("splits.csv"))
-            }
-            Error::Pickled | Error::NoKnownParts(_) => {
-                naming::extension(&file.path) == "pkl" && file.name() != "export.pkl"
-            }
+        && match (cause, &*naming::extension(&file.path)) {
+            (Error::UnknownTable | Error::UnknownFormat | Error::Empty, "txt") => true,
+            (Error::UnknownTable, "csv" | "tsv")
+            | (Error::Pickled | Error::NoKnownParts(_), "pkl") => !is_wanted,
             _ => false,
         }
 }

@@ -14,7 +14,7 @@ use crate::layer::Overlap;
 use crate::pixmap::Rgba;
 use crate::{Layer, Pixmap};
 
-/// Squares at least this many pixels wide are parted by a one-pixel gap.
+/// Squares at least this many pixels wide are parted by a one-pixel gap, unless they overlap.
 const GAP_FROM: f64 = 10.0;
 
 /// Paints `layer` over `image`, leaving the pixels between patches as they are.
@@ -51,7 +51,7 @@ fn edges(
     keep: impl Fn(u8) -> bool,
 ) -> Vec<Vec<Edge>> {
     let side = layout.drawn_size() * image_from_slide.scale;
-    let gap = if side >= GAP_FROM { 1.0 } else { 0.0 };
+    let gap = if side >= GAP_FROM && !layout.overlaps() { 1.0 } else { 0.0 };
     // Both ends snap to pixels, so neighbours meet exactly. A square is never thinner than one.
     let span = |start: f64, limit: f64| {
         let first = (start + 0.5).floor();

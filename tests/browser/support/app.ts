@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { test as base, expect, type JSHandle, type Locator, type Page } from "@playwright/test";
-import { type Case, FIXTURES } from "./cases";
+import { type Case, FIXTURES, type Settings } from "./cases";
 import { Host } from "./host";
 
 export interface Report {
@@ -12,6 +12,7 @@ export interface Report {
     patches: number;
     classes: string[];
     probabilities: number[] | null;
+    values: number[] | null;
     patch_size: number | null;
     coords: number[][] | null;
     scores: number[][];
@@ -22,7 +23,7 @@ export interface Report {
 
 declare global {
   interface Window {
-    milscope: { open(files: File[]): Promise<Report> };
+    milscope: { open(files: File[], settings?: Settings): Promise<Report> };
   }
 }
 
@@ -69,13 +70,16 @@ export class App {
     );
   }
 
-  async open(files: Named[], root = FIXTURES): Promise<Report> {
-    return (await this.files(files, root)).evaluate((files) => window.milscope.open(files));
+  async open(files: Named[], root = FIXTURES, settings?: Settings): Promise<Report> {
+    return (await this.files(files, root)).evaluate(
+      (files, settings) => window.milscope.open(files, settings),
+      settings,
+    );
   }
 
   /** Opens a case's files and checks the report. */
   async run(one: Case): Promise<Report> {
-    const report = await this.open(one.files, one.root);
+    const report = await this.open(one.files, one.root, one.settings);
     one.check(report);
     return report;
   }
@@ -92,6 +96,15 @@ export class App {
     await this.page.dispatchEvent("h1", "dragenter", { dataTransfer });
     await expect(this.page.getByText("Drop to open")).toBeVisible();
     await this.page.dispatchEvent("h1", "drop", { dataTransfer });
+  }
+
+  /** Drops a file or a folder as the operating system would. */
+  async dropFromDisk(path: string): Promise<void> {
+    const session = await this.page.context().newCDPSession(this.page);
+    const data = { items: [], files: [path], dragOperationsMask: 1 };
+    for (const type of ["dragEnter", "dragOver", "drop"] as const) {
+      await session.send("Input.dispatchDragEvent", { type, x: 200, y: 20, data });
+    }
   }
 
   /** Waits until the camera rests and the maps are painted for it. */

@@ -5,18 +5,22 @@ import { join } from "node:path";
 import { expect } from "@playwright/test";
 import type { Report } from "./app";
 
+export type Settings = Record<string, string>;
+
 interface Expected {
   patches: number;
   probabilities: number[] | null;
+  values?: number[];
   scores: string;
-  coords_first: number[] | null;
-  patch_size: number | null;
+  coords_first?: number[] | null;
+  patch_size?: number | null;
 }
 
 interface Listed {
   name: string;
   model: string;
   files: string[];
+  settings?: Settings;
   expect?: Expected;
   mentions?: string;
 }
@@ -40,10 +44,19 @@ export class Case {
     return [this.listed.model, ...this.listed.files];
   }
 
+  get settings(): Settings | undefined {
+    return this.listed.settings;
+  }
+
+  /** As the page spells it. */
+  get topProbability(): string {
+    return `${(100 * Math.max(...(this.listed.expect?.probabilities ?? []))).toFixed(1)}%`;
+  }
+
   check(report: Report): void {
     const expected = this.listed.expect;
     if (!expected) {
-      expect(report.slides).toEqual([]);
+      expect(report.slides.map((slide) => slide.name)).toEqual([]);
       expect(report.errors[0].message).toContain(this.listed.mentions ?? causeOf(this.name));
       return;
     }
@@ -51,9 +64,10 @@ export class Case {
     expect(report.slides).toHaveLength(1);
     const [slide] = report.slides;
     expect(slide.patches).toBe(expected.patches);
-    expect(slide.patch_size).toBe(expected.patch_size);
-    expect(slide.coords?.[0] ?? null).toEqual(expected.coords_first);
+    expect(slide.patch_size).toBe(expected.patch_size ?? null);
+    expect(slide.coords?.[0] ?? null).toEqual(expected.coords_first ?? null);
     expectClose(slide.probabilities ?? [], expected.probabilities ?? []);
+    expectClose(slide.values ?? [], expected.values ?? []);
     expectClose(slide.scores.flat(), readFloats(join(this.root, expected.scores)));
   }
 }

@@ -48,7 +48,7 @@ pub enum ImportError {
     Activation { layer: String, class: String },
 
     #[error("{}", match .0.key {
-        Key::Site => "This CHIEF model adds an organ embedding, so its result depends on an anatomical site; choose the slides' site.",
+        Key::Site => "This CHIEF model adds an organ embedding, so its result depends on an anatomical site; choose that of the slides.",
         _ => "This checkpoint holds several models; choose the weights to use.",
     })]
     Unset(Setting),
