@@ -1,14 +1,13 @@
 //! `milscope convert`.
 
-use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, bail};
 use milscope_core::model::ModelRef;
 use milscope_engine::convert_model;
-use milscope_models::Names;
+use milscope_models::Notes;
 
+use crate::atomic;
 use crate::disk::Disk;
 use crate::settings::Settings;
 use crate::terminal::{self, printable};
@@ -46,31 +45,16 @@ pub fn run(
     let mut disk = Disk::default();
     let model = ModelRef { file: disk.add(checkpoint), choices: settings.choices() };
     let trim = |name: &String| name.trim().to_owned();
-    let names = Names {
+    let names = Notes {
         classes: classes.as_ref().map(|names| names.iter().map(trim).collect()),
         encoder: encoder.as_ref().map(trim).filter(|name| !name.is_empty()),
+        ..Notes::default()
     };
     let Ok(bytes) = convert_model(&disk, &model, names).inspect_err(terminal::report) else {
         return Ok(ExitCode::FAILURE);
     };
 
-    let name = printable(&out.to_string_lossy());
-    match save(&bytes, out, *force) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            bail!("{name} exists already; choose another name, or replace it with --force.")
-        }
-        saved => saved.with_context(|| format!("cannot write {name}"))?,
-    }
-    eprintln!("Wrote {name}");
+    atomic::write(out, &bytes, *force)?;
+    eprintln!("Wrote {}", printable(&out.to_string_lossy()));
     Ok(ExitCode::SUCCESS)
-}
-
-fn save(bytes: &[u8], path: &Path, replace: bool) -> std::io::Result<()> {
-    // Made as any new file is, since a temporary one would be for its owner alone.
-    let mut draft = tempfile::Builder::new()
-        .make_in(path.with_file_name("."), |path| std::fs::File::create_new(path))?;
-    draft.write_all(bytes)?;
-    draft.as_file().sync_all()?;
-    if replace { draft.persist(path) } else { draft.persist_noclobber(path) }?;
-    Ok(())
 }

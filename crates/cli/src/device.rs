@@ -2,10 +2,12 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use anyhow::anyhow;
 use clap::ValueEnum;
 use milscope_core::catalog::SlideFiles;
+use milscope_core::file::Problem;
 use milscope_core::messages::Progress;
-use milscope_core::prediction::Prediction;
+use milscope_core::prediction::{EngineKind, Prediction};
 use milscope_engine::{Engine, Failure, Files, Predictor};
 use milscope_models::Blueprint;
 use pollster::block_on;
@@ -21,65 +23,89 @@ pub enum Choice {
     Gpu,
 }
 
-/// A model on the chosen device.
-pub struct Session<'a> {
-    blueprint: &'a Blueprint,
-    predictor: Predictor,
-    /// Whether a failure of the device is to be answered by moving to the CPU.
-    may_fall_back: bool,
+/// The chosen device. There can be only one in a process.
+pub struct Device {
+    engine: Engine,
+    choice: Choice,
 }
 
-impl<'a> Session<'a> {
-    /// Starts the device and puts the model on it.
-    pub fn start(blueprint: &'a Blueprint, choice: Choice) -> Result<Self, Failure> {
+impl Device {
+    /// Starts it.
+    pub fn start(choice: Choice) -> anyhow::Result<Self> {
+        let start = || guarded(|| Ok(block_on(start_gpu(choice))?));
         let engine = match choice {
-            Choice::Cpu => return Self::on_cpu(blueprint),
-            Choice::Auto | Choice::Gpu => guarded(start_gpu(choice)),
+            Choice::Cpu => Engine::cpu(),
+            Choice::Auto => start().unwrap_or_else(|_| Engine::cpu()),
+            Choice::Gpu => start().map_err(|cause| unusable(&cause))?,
         };
-        let may_fall_back = choice == Choice::Auto;
-        if engine.is_err() && may_fall_back {
-            return Self::on_cpu(blueprint);
-        }
-        match guarded(Predictor::new(blueprint, &engine?)) {
-            Err(Failure::Device(cause)) if may_fall_back => Self::fall_back(blueprint, &cause),
-            predictor => Ok(Self { blueprint, predictor: predictor?, may_fall_back }),
-        }
+        Ok(Self { engine, choice })
     }
 
-    /// Runs the model on one slide.
-    pub fn predict(
+    /// Does some work, and does it again on the CPU if a GPU that was not asked for fails at it.
+    pub fn attempt<T>(
         &mut self,
-        files: &impl Files,
-        slide: &SlideFiles,
-        progress: &dyn Fn(Progress),
-    ) -> Result<Prediction, Failure> {
-        match guarded(self.predictor.predict(files, slide, progress)) {
-            Err(Failure::Device(cause)) if self.may_fall_back => {
-                *self = Self::fall_back(self.blueprint, &cause)?;
-                self.predict(files, slide, progress)
+        mut work: impl FnMut(&Engine) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        match guarded(|| work(&self.engine)) {
+            Err(cause)
+                if self.engine.kind() != EngineKind::Cpu
+                    && matches!(cause.downcast_ref(), Some(Failure::Device(_))) =>
+            {
+                if self.choice == Choice::Gpu {
+                    return Err(unusable(&cause));
+                }
+                eprintln!("warning: going on with the CPU, because the GPU failed: {cause}");
+                self.engine = Engine::cpu();
+                self.attempt(work)
             }
             outcome => outcome,
         }
     }
+}
 
-    fn on_cpu(blueprint: &'a Blueprint) -> Result<Self, Failure> {
-        Ok(Self {
-            blueprint,
-            predictor: block_on(Predictor::new(blueprint, &Engine::cpu()))?,
-            may_fall_back: false,
-        })
+/// A model, which is put on the device when it is first needed there.
+pub struct Session<'a> {
+    blueprint: &'a Blueprint,
+    loaded: Option<(EngineKind, Predictor)>,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(blueprint: &'a Blueprint) -> Self {
+        Self { blueprint, loaded: None }
     }
 
-    fn fall_back(blueprint: &'a Blueprint, cause: &str) -> Result<Self, Failure> {
-        eprintln!("warning: going on with the CPU, because the GPU failed: {cause}");
-        Self::on_cpu(blueprint)
+    /// Runs the model on one slide. The inner error is the slide's fault.
+    pub fn predict(
+        &mut self,
+        device: &mut Device,
+        files: &impl Files,
+        slide: &SlideFiles,
+        progress: &dyn Fn(Progress),
+    ) -> anyhow::Result<Result<Prediction, Problem>> {
+        device.attempt(|engine| {
+            let (_, predictor) = match &mut self.loaded {
+                Some(loaded) if loaded.0 == engine.kind() => loaded,
+                stale => {
+                    stale.insert((engine.kind(), block_on(Predictor::new(self.blueprint, engine))?))
+                }
+            };
+            match block_on(predictor.predict(files, slide, progress)) {
+                Err(Failure::Input(problem)) => Ok(Err(problem)),
+                outcome => Ok(Ok(outcome?)),
+            }
+        })
     }
 }
 
-/// Waits for work on a device. burn reports some failures of a GPU by panicking.
-fn guarded<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-    catch_unwind(AssertUnwindSafe(|| block_on(work)))
-        .unwrap_or_else(|_| Err(Failure::Device("it stopped with the panic above".to_owned())))
+/// burn reports some failures of a GPU by panicking.
+fn guarded<T>(work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        Err(Failure::Device("it stopped with the panic above".to_owned()).into())
+    })
+}
+
+fn unusable(cause: &anyhow::Error) -> anyhow::Error {
+    anyhow!("The GPU cannot be used ({cause}); try --device cpu.")
 }
 
 #[cfg(feature = "gpu")]

@@ -7,10 +7,13 @@ use std::process::ExitCode;
 
 use milscope_core::catalog::{Catalog, Facts};
 use milscope_core::file::{FileRef, Problem, Role};
-use milscope_core::model::{ModelInfo, ModelRef};
+use milscope_core::model::ModelRef;
+use milscope_core::recipe::Provenance;
 use milscope_core::words;
 use milscope_engine::{Files, load_model, recognise};
 use milscope_formats::{Bag, Contents, Patches, read_layout, read_scores, read_slide_label};
+
+use milscope_models::Blueprint;
 
 use crate::disk::Disk;
 use crate::settings::Settings;
@@ -78,7 +81,7 @@ impl Sheet {
             Role::Model => {
                 let model = ModelRef { file: file.clone(), choices: settings.choices() };
                 match load_model(&disk, &model) {
-                    Ok(blueprint) => self.model(blueprint.info()),
+                    Ok(blueprint) => self.model(&blueprint),
                     Err(Problem { message, setting: Some(setting), .. }) => {
                         self.say("Needs", [message, terminal::usage(&setting)])
                     }
@@ -94,12 +97,22 @@ impl Sheet {
         outcome
     }
 
-    fn model(&mut self, model: &ModelInfo) {
+    fn model(&mut self, blueprint: &Blueprint) {
+        let model = blueprint.info();
         self.say("Kind", [model.summary()]);
         self.say("Parameters", [words::grouped(model.parameters as u64)]);
         self.say("Attention", [words::counted(model.branches, "branch", "branches")]);
         self.say("Classes", Some(model.classes.join(", ")).filter(|names| !names.is_empty()));
         self.say("Encoder", model.encoder.clone());
+        if let Some(Provenance { recipe, seed, epoch, slides }) = blueprint.provenance() {
+            let slides = words::counted(
+                slides.iter().fold(0, |all, &count| count.saturating_add(all)),
+                "slide",
+                "slides",
+            );
+            self.say("Trained", [format!("on {slides} with seed {seed}, keeping epoch {epoch}")]);
+            self.say("Recipe", serde_json::to_string(recipe));
+        }
         for setting in &model.settings {
             let (value, usage) =
                 (setting.value.as_deref().unwrap_or_default(), terminal::usage(setting));

@@ -1,15 +1,20 @@
 //! The `milscope` command.
 
+mod atomic;
 mod convert;
+mod dataset;
 mod device;
 mod disk;
+mod evaluate;
 mod info;
 mod outputs;
 mod predict;
 mod settings;
 mod table;
 mod terminal;
+mod train;
 
+use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
@@ -31,19 +36,48 @@ enum Command {
     Info(info::Arguments),
     /// Write a checkpoint as a model file, with the names of its classes and encoder
     Convert(convert::Arguments),
+    /// Train attention MIL on a dataset's folder
+    Train(train::Arguments),
+    /// Score a model on a dataset's test split
+    Evaluate(evaluate::Arguments),
+    /// Check or download a dataset
+    #[command(subcommand)]
+    Dataset(dataset::Command),
 }
 
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let outcome = match Cli::parse_from(with_hyphens(std::env::args_os())).command {
         Command::Predict(arguments) => predict::run(&arguments),
         Command::Info(arguments) => info::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
+        Command::Train(arguments) => train::run(&arguments),
+        Command::Evaluate(arguments) => evaluate::run(&arguments),
+        Command::Dataset(command) => dataset::run(&command),
     };
     outcome.unwrap_or_else(|error| {
         let kind = error.downcast_ref().map(std::io::Error::kind);
         if kind != Some(ErrorKind::BrokenPipe) {
-            eprintln!("error: {error:#}");
+            let problem = error.downcast_ref();
+            problem.map_or_else(
+                || eprintln!("error: {}", terminal::printable(&format!("{error:#}"))),
+                terminal::report,
+            );
         }
         ExitCode::FAILURE
+    })
+}
+
+/// Lets options be spelled as Python scripts spell theirs: `--weights_dir` for `--weights-dir`.
+fn with_hyphens(arguments: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
+    let mut are_options_over = false;
+    arguments.map(move |argument| {
+        are_options_over |= argument == "--";
+        match argument.to_str().filter(|text| text.starts_with("--") && !are_options_over) {
+            Some(option) => {
+                let (name, value) = option.split_at(option.find('=').unwrap_or(option.len()));
+                (name.replace('_', "-") + value).into()
+            }
+            None => argument,
+        }
     })
 }

@@ -1,26 +1,25 @@
 //! `milscope predict`.
 
-use std::io::{BufWriter, Write, stdout};
+use std::io::stdout;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::{Context, anyhow, bail};
-use indicatif::{ProgressBar, ProgressStyle};
+use anyhow::bail;
 use milscope_core::catalog::{Catalog, SlideFiles};
 use milscope_core::file::Problem;
 use milscope_core::messages::Progress;
 use milscope_core::model::ModelRef;
 use milscope_core::prediction::Prediction;
 use milscope_core::report::Report;
-use milscope_engine::{Failure, load_model, read_scores, recognise};
+use milscope_engine::{load_model, read_scores, recognise};
 
-use crate::device::{Choice, Session};
+use crate::device::{Choice, Device, Session};
 use crate::disk::Disk;
 use crate::outputs::{Outputs, ScaleName};
 use crate::settings::Settings;
 use crate::table::Summary;
-use crate::terminal::{self, printable};
+use crate::terminal;
 
 /// The command line of `milscope predict`.
 #[derive(clap::Args)]
@@ -59,14 +58,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
     let outcome = run.predict_all();
 
-    let mut out = BufWriter::new(stdout().lock());
     if arguments.json {
-        serde_json::to_writer(&mut out, &run.report).map_err(std::io::Error::from)?;
-        writeln!(out)?;
+        terminal::print_json(&run.report)?;
     } else {
-        run.summary.write(&mut out, started.elapsed())?;
+        run.summary.write(stdout().lock(), started.elapsed())?;
     }
-    out.flush()?;
     outcome?;
     Ok(ExitCode::from(u8::from(!run.report.errors.is_empty())))
 }
@@ -100,24 +96,26 @@ impl Run<'_> {
         }
 
         let mut outputs = (out.as_deref().map(|out| Outputs::create(out, *scale))).transpose()?;
-        let session =
-            blueprint.as_ref().filter(|_| needs_model).map(|model| Session::start(model, *device));
-        let mut session = session.transpose().map_err(device_error)?;
-        for (index, slide) in slides.iter().enumerate() {
-            let bar = progress_bar(slide, index, slides.len())?;
+        let mut device = Device::start(if needs_model { *device } else { Choice::Cpu })?;
+        let mut session = blueprint.as_ref().map(Session::new);
+        for (number, slide) in (1..).zip(&slides) {
+            let bar = terminal::progress_bar(
+                &format!("[{number}/{}] {}", slides.len(), slide.name),
+                0,
+                "patches",
+            );
             let progress = |Progress { done, total }| {
                 bar.set_length(total as u64);
                 bar.set_position(done as u64);
             };
             let outcome = match session.as_mut().filter(|_| slide.needs_model()) {
-                Some(session) => session.predict(&disk, slide, &progress),
-                None => read_scores(&disk, slide).map_err(Failure::Input),
+                Some(session) => session.predict(&mut device, &disk, slide, &progress)?,
+                None => read_scores(&disk, slide),
             };
-            bar.finish_and_clear();
+            drop(bar);
             match outcome {
                 Ok(prediction) => self.succeed(&prediction, outputs.as_mut())?,
-                Err(Failure::Input(problem)) => self.fail(problem),
-                Err(failure) => return Err(device_error(failure)),
+                Err(problem) => self.fail(problem),
             }
         }
         Ok(())
@@ -150,6 +148,7 @@ impl Run<'_> {
         prediction: &Prediction,
         outputs: Option<&mut Outputs>,
     ) -> anyhow::Result<()> {
+        terminal::report_doubt(prediction);
         if self.arguments.json {
             self.report.push(prediction);
         } else {
@@ -162,16 +161,4 @@ impl Run<'_> {
         terminal::report(&problem);
         self.report.errors.push(problem);
     }
-}
-
-fn device_error(failure: Failure) -> anyhow::Error {
-    anyhow!("The device cannot be used ({failure}); try --device cpu.")
-}
-
-/// A bar on standard error, shown only if that is a terminal.
-fn progress_bar(slide: &SlideFiles, index: usize, count: usize) -> anyhow::Result<ProgressBar> {
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len} patches")
-        .context("the progress template is invalid")?;
-    let message = format!("[{}/{count}] {}", index + 1, printable(&slide.name));
-    Ok(ProgressBar::no_length().with_style(style).with_message(message))
 }

@@ -3,12 +3,11 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use comfy_table::{CellAlignment, Table, presets};
 use milscope_core::prediction::Prediction;
 use milscope_core::settings::Key;
 use milscope_core::words;
 
-use crate::terminal::printable;
+use crate::terminal::{self, printable};
 
 const HEADER: [&str; 7] =
     ["Slide", "Patches", "Prediction", "Probability", "90% of attention in", "Label", "Split"];
@@ -45,8 +44,8 @@ impl Summary {
             label,
             prediction.facts.split.clone(),
         ];
-        self.rows.push(cells.map(|cell| printable(&cell.unwrap_or_default())));
-        if let Some(model) = &prediction.model {
+        self.rows.push(cells.map(Option::unwrap_or_default));
+        if let Some(model) = prediction.model() {
             // The summary says what the output is.
             let shown = model
                 .settings
@@ -70,17 +69,11 @@ impl Summary {
         }
         let is_used = |&column: &usize| self.rows.iter().any(|row| !row[column].is_empty());
         let used: Vec<_> = (0..HEADER.len()).filter(is_used).collect();
-        let mut table = Table::new();
-        table.load_preset(presets::NOTHING);
-        table.set_header(used.iter().map(|&column| HEADER[column]));
-        table.add_rows((self.rows.iter()).map(|row| used.iter().map(|&column| &row[column])));
-        for (column, index) in table.column_iter_mut().zip(used) {
-            column.set_padding((0, 3));
-            if matches!(index, 1 | 3 | 4) {
-                column.set_cell_alignment(CellAlignment::Right);
-            }
-        }
+        let header = used.iter().map(|&column| HEADER[column].to_owned());
+        let rows =
+            self.rows.iter().map(|row| used.iter().map(|&column| row[column].clone()).collect());
+        let table = terminal::table(header, rows, |column| matches!(used[column], 1 | 3 | 4));
         let run = self.run.as_deref().unwrap_or("Scores as given");
-        writeln!(out, "{}\n\n{run} · {}", table.trim_fmt(), words::duration(elapsed))
+        writeln!(out, "{table}\n\n{run} · {}", words::duration(elapsed))
     }
 }

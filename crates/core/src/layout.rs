@@ -63,6 +63,7 @@ impl Layout {
             unit,
             patch_size,
             is_size_stated,
+            overlaps,
             drawn_size,
         }
     }

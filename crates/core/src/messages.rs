@@ -26,8 +26,9 @@ pub enum Request {
         /// The bag and its companions.
         slide: SlideFiles,
     },
-    /// Read a slide that is already scored. Answered by [`Response::Predicted`].
-    ReadScores(SlideFiles),
+    /// Show a slide without a model: its scores, or else the magnitudes of its features.
+    /// Answered by [`Response::Predicted`].
+    Preview(SlideFiles),
 }
 
 impl Request {
@@ -37,7 +38,7 @@ impl Request {
             Self::Recognise(files) => files.iter().collect(),
             Self::Describe(model) => vec![&model.file],
             Self::Predict { model, slide } => slide.files().chain([&model.file]).collect(),
-            Self::ReadScores(slide) => slide.files().collect(),
+            Self::Preview(slide) => slide.files().collect(),
         }
     }
 }

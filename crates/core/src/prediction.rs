@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::attention::Attention;
 use crate::catalog::Facts;
+use crate::cohort::class_of;
 use crate::layout::Layout;
+use crate::metrics::{auc, most_probable};
 use crate::model::{ModelInfo, Reading};
-use crate::naming::fold;
 use crate::words;
 
 /// Where the arithmetic ran.
@@ -34,13 +35,27 @@ impl fmt::Display for EngineKind {
 /// A patch's true class, or `None` where it is unknown.
 pub type PatchLabel = Option<u8>;
 
+/// What the scores of a slide's patches are.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Subject {
+    /// The attention of this model.
+    Attention(ModelInfo),
+    /// Whatever another program has written.
+    Scores,
+    /// The length of each feature vector, for want of a model.
+    Magnitudes {
+        /// Of each patch.
+        features: usize,
+    },
+}
+
 /// One slide's result, with all that is needed to draw it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Prediction {
     /// The slide's name.
     pub name: String,
-    /// The model that made it; `None` for scores that were only read from a file.
-    pub model: Option<ModelInfo>,
+    /// What its branches hold.
+    pub subject: Subject,
     /// Where it was computed.
     pub engine: EngineKind,
     /// What the model's head gave, before softmax or any other reading.
@@ -53,9 +68,25 @@ pub struct Prediction {
     pub patch_labels: Option<Vec<PatchLabel>>,
     /// The truth about the slide, as far as it was given.
     pub facts: Facts,
+    /// Why the result should not be trusted, if there is a reason.
+    pub doubt: Option<String>,
 }
 
 impl Prediction {
+    /// The model that made it, if one did.
+    pub fn model(&self) -> Option<&ModelInfo> {
+        if let Subject::Attention(model) = &self.subject { Some(model) } else { None }
+    }
+
+    /// What to call a patch's score.
+    pub fn score_title(&self) -> &'static str {
+        match self.subject {
+            Subject::Attention(_) => "Raw score",
+            Subject::Scores => "Score",
+            Subject::Magnitudes { .. } => "Feature magnitude",
+        }
+    }
+
     /// The number of patches.
     pub fn patches(&self) -> usize {
         self.branches[0].scores.len()
@@ -71,19 +102,15 @@ impl Prediction {
         self.read().filter(|(reading, _)| *reading != Reading::Classes).map(|(_, all)| all)
     }
 
-    /// The most probable class and its probability. A tie goes to the later class, so a binary
-    /// model is positive from 0.5 up.
+    /// The [most probable](most_probable) class and its probability.
     pub fn top_class(&self) -> Option<(usize, f32)> {
-        self.probabilities()?.into_iter().enumerate().max_by(|a, b| a.1.total_cmp(&b.1))
+        most_probable(&self.probabilities()?)
     }
 
     /// The result in two parts: `Class 1` and `97.6%`, or `Risk` and `0.4200`.
     pub fn verdict(&self) -> Option<(String, String)> {
         if let Some((class, probability)) = self.top_class() {
-            return Some((
-                self.model.as_ref()?.class_title(class),
-                words::probability(probability),
-            ));
+            return Some((self.model()?.class_title(class), words::probability(probability)));
         }
         let (reading, values) = self.read()?;
         let title = if reading == Reading::Values { "Value" } else { "Risk" };
@@ -92,7 +119,7 @@ impl Prediction {
 
     /// The branch to show first: the predicted class's own, where each class has one.
     pub fn main_branch(&self) -> usize {
-        match (&self.model, self.top_class()) {
+        match (self.model(), self.top_class()) {
             (Some(model), Some((class, _))) if model.branch_per_class => class,
             _ => 0,
         }
@@ -100,7 +127,7 @@ impl Prediction {
 
     /// What to call an attention branch.
     pub fn branch_title(&self, branch: usize) -> String {
-        match &self.model {
+        match self.model() {
             Some(model) if model.branch_per_class => model.class_title(branch),
             _ => format!("Branch {branch}"),
         }
@@ -108,10 +135,7 @@ impl Prediction {
 
     /// The class that the slide's label stands for, by its name or else by its number.
     pub fn true_class(&self) -> Option<usize> {
-        let (label, classes) = (fold(self.facts.label.as_ref()?), &self.model.as_ref()?.classes);
-        let are_words = classes.iter().all(|class| class.parse::<f64>().is_err());
-        let numbered = || label.parse().ok().filter(|&class| are_words && class < classes.len());
-        classes.iter().position(|class| fold(class) == label).or_else(numbered)
+        class_of(self.facts.label.as_ref()?, &self.model()?.classes)
     }
 
     /// Whether the prediction agrees with the slide's label, where the two can be compared.
@@ -119,8 +143,20 @@ impl Prediction {
         Some(self.true_class()? == self.top_class()?.0)
     }
 
+    /// How well attention ranks labelled patches above those with label 0, if there are both.
+    /// Where each class has a branch, that of the slide's true class is taken.
+    pub fn attention_auc(&self) -> Option<f64> {
+        let own =
+            self.true_class().filter(|_| self.model().is_some_and(|model| model.branch_per_class));
+        let patches = self.branches[own.unwrap_or_else(|| self.main_branch())]
+            .scores
+            .iter()
+            .zip(self.patch_labels.as_ref()?);
+        auc(patches.filter_map(|(&score, &label)| Some((score, label? > 0))))
+    }
+
     fn read(&self) -> Option<(Reading, Vec<f32>)> {
-        let reading = self.model.as_ref()?.reading?;
+        let reading = self.model()?.reading?;
         Some((reading, reading.apply(self.outputs.as_ref()?)))
     }
 }

@@ -30,7 +30,7 @@ impl Report {
     pub fn push(&mut self, prediction: &Prediction) {
         let layout = prediction.layout.as_ref();
         let branches = prediction.branches.iter();
-        let model = prediction.model.as_ref();
+        let model = prediction.model();
         if let Some(model) = model {
             self.engine = prediction.engine;
             let values = model
@@ -47,6 +47,7 @@ impl Report {
             values: prediction.values(),
             label: prediction.facts.label.clone(),
             split: prediction.facts.split.clone(),
+            warning: prediction.doubt.clone(),
             unit: layout.map(Layout::unit).unwrap_or_default(),
             patch_size: layout.and_then(Layout::patch_size),
             coords: layout.map(|layout| layout.corners().to_vec()),
@@ -65,6 +66,7 @@ pub struct SlideReport {
     values: Option<Vec<f32>>,
     label: Option<String>,
     split: Option<String>,
+    warning: Option<String>,
     unit: Unit,
     patch_size: Option<f64>,
     coords: Option<Vec<Vec2>>,

@@ -6,7 +6,7 @@
 
 use milscope_models::Blueprint;
 
-use crate::stream::{CHUNK_ROWS, Outputs, Runner};
+use crate::stream::{CHUNK_ROWS, Runner};
 use crate::{Engine, Failure};
 
 /// The largest difference allowed, as a share of the largest value of its kind (or of 1).
@@ -21,19 +21,20 @@ pub(crate) async fn against_cpu(runner: &Runner, blueprint: &Blueprint) -> Resul
 
     let actual = runner.run(chunks(), None, drop).await?;
     let expected = Runner::new(blueprint, &Engine::cpu()).run(chunks(), None, drop).await?;
-    if agree(&expected, &actual) {
-        Ok(())
-    } else {
-        Err(Failure::device("it gave wrong results on a test bag"))
-    }
+    agree(expected.parts(), actual.parts())
 }
 
-fn agree(expected: &Outputs, actual: &Outputs) -> bool {
-    expected.parts().zip(actual.parts()).all(|(expected, actual)| {
+/// Fails unless each list of values from a GPU is close to its counterpart from the CPU.
+pub(crate) fn agree<'a>(
+    expected: impl IntoIterator<Item = &'a Vec<f32>>,
+    actual: impl IntoIterator<Item = &'a Vec<f32>>,
+) -> Result<(), Failure> {
+    let all_close = expected.into_iter().zip(actual).all(|(expected, actual)| {
         let scale = expected.iter().fold(1.0, |max, value| value.abs().max(max));
         let close = |(a, b): (&f32, &f32)| (a - b).abs() <= TOLERANCE * scale;
         expected.len() == actual.len() && expected.iter().zip(actual).all(close)
-    })
+    });
+    if all_close { Ok(()) } else { Err(Failure::device("it gave wrong results on a test bag")) }
 }
 
 #[cfg(test)]
@@ -42,13 +43,9 @@ mod tests {
 
     #[test]
     fn rounding_passes_but_a_single_wrong_value_does_not() {
-        let with_logit = |logit| Outputs {
-            scores: vec![vec![0.5, -2.0]],
-            pooled: vec![0.25; 3],
-            logits: Some(vec![logit]),
-        };
-        let verdicts =
-            [3.000_01, 3.01, 0.0, f32::NAN].map(|l| agree(&with_logit(3.0), &with_logit(l)));
+        let with_logit = |logit| [vec![0.5, -2.0], vec![logit]];
+        let verdicts = [3.000_01, 3.01, 0.0, f32::NAN]
+            .map(|l| agree(&with_logit(3.0), &with_logit(l)).is_ok());
         assert_eq!(verdicts, [true, false, false, false]);
     }
 }

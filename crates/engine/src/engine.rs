@@ -11,6 +11,11 @@ pub struct Engine {
 }
 
 impl Engine {
+    /// Which kind it is.
+    pub fn kind(&self) -> EngineKind {
+        self.kind
+    }
+
     /// The CPU, which is always there.
     pub fn cpu() -> Self {
         Self { device: Device::flex(), kind: EngineKind::Cpu }

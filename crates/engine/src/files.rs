@@ -5,7 +5,7 @@ use std::io;
 use milscope_core::file::{FileRef, Problem};
 use milscope_core::model::ModelRef;
 use milscope_formats::{Bytes, Contents};
-use milscope_models::{Blueprint, ImportError, Names};
+use milscope_models::{Blueprint, ImportError, Notes};
 
 /// Holds files: paths in the CLI, `File` objects in a worker.
 pub trait Files {
@@ -58,8 +58,8 @@ pub fn load_model(files: &impl Files, model: &ModelRef) -> Result<Blueprint, Pro
 pub fn convert_model(
     files: &impl Files,
     model: &ModelRef,
-    names: Names,
+    notes: Notes,
 ) -> Result<Vec<u8>, Problem> {
     Opened::new(files, &model.file)?
-        .import(|checkpoint| milscope_models::convert(checkpoint, &model.choices, names))
+        .import(|checkpoint| milscope_models::convert(checkpoint, &model.choices, notes))
 }

@@ -7,21 +7,27 @@ use milscope_core::file::{FileRef, Problem};
 use milscope_core::messages::Progress;
 use milscope_core::model::ModelInfo;
 use milscope_core::pooling::above_quantile;
-use milscope_core::prediction::{EngineKind, Prediction};
+use milscope_core::prediction::{EngineKind, Prediction, Subject};
+use milscope_core::profile::{Moments, Profile};
 use milscope_core::settings::{ACCEPT, Key};
 use milscope_formats::Bag;
 use milscope_models::Blueprint;
 
 use crate::files::{Files, Opened};
 use crate::slide::Context;
-use crate::stream::{CHUNK_ROWS, Outputs, Runner};
+use crate::stream::{Outputs, Runner};
+use crate::survey::{chunks, encoder_of};
 use crate::{Engine, Failure, check};
+
+/// About this many of a bag's patches are compared with the training features.
+const PROFILED_PATCHES: usize = 1000;
 
 /// A model that is ready to run on slides.
 pub struct Predictor {
     runner: Runner,
     model: ModelInfo,
     attention_gate: Option<f64>,
+    profile: Option<Profile>,
 }
 
 impl Predictor {
@@ -35,6 +41,7 @@ impl Predictor {
             runner,
             model: blueprint.info().clone(),
             attention_gate: blueprint.attention_gate(),
+            profile: blueprint.profile().cloned(),
         })
     }
 
@@ -52,11 +59,12 @@ impl Predictor {
         let context = Context::read(files, slide, &main, bag.patches())?;
 
         let total = bag.patches().count();
+        let mut moments = Moments::new(bag.width());
         let mut pass = async |kept: Option<&[bool]>| {
             progress(Progress { done: 0, total });
-            let chunks = bag
-                .chunks(CHUNK_ROWS)
-                .map(|chunk| chunk.map_err(|cause| slide.bag.problem(cause).into()));
+            let chunks = chunks(&bag, &slide.bag).map(|chunk| {
+                Ok(chunk.inspect(|rows| moments.add(rows, total.div_ceil(PROFILED_PATCHES)))?)
+            });
             let outputs =
                 self.runner.run(chunks, kept, |done| progress(Progress { done, total })).await?;
             let is_finite = outputs.parts().flatten().all(|value| value.is_finite());
@@ -74,10 +82,10 @@ impl Predictor {
         let branches =
             scores.into_iter().map(|scores| Attention::among(scores, kept.as_deref())).collect();
         Ok(Prediction {
-            model: Some(self.model.clone()),
             engine: self.runner.kind,
             outputs: logits,
-            ..context.with(branches)
+            doubt: self.profile.as_ref().and_then(|profile| profile.doubt(&moments)),
+            ..context.with(Subject::Attention(self.model.clone()), branches)
         })
     }
 
@@ -92,7 +100,7 @@ impl Predictor {
                 bag.width(),
             )));
         }
-        match encoder.as_deref().zip(bag.encoder().or_else(|| encoder::of_folder(file))) {
+        match encoder.as_deref().zip(encoder_of(bag, file)) {
             Some((expected, actual))
                 if !encoder::same(expected, actual)
                     && self.model.setting(Key::OtherEncoders) != Some(ACCEPT) =>

@@ -4,7 +4,7 @@ use milscope_core::attention::Attention;
 use milscope_core::catalog::{Facts, SlideFiles};
 use milscope_core::file::{Problem, Role};
 use milscope_core::layout::Layout;
-use milscope_core::prediction::{EngineKind, PatchLabel, Prediction};
+use milscope_core::prediction::{EngineKind, PatchLabel, Prediction, Subject};
 use milscope_formats::{Patches, read_layout, read_patch_labels, read_slide_label};
 
 use crate::files::{Files, Opened};
@@ -14,15 +14,33 @@ pub fn read_scores(files: &impl Files, slide: &SlideFiles) -> Result<Prediction,
     let main = Opened::new(files, &slide.bag)?;
     let (patches, branches) =
         main.read(|contents| milscope_formats::read_scores(&slide.bag, contents))?;
-    Ok(Context::read(files, slide, &main, &patches)?.with(branches))
+    Ok(Context::read(files, slide, &main, &patches)?.with(Subject::Scores, branches))
+}
+
+/// A slide's label: from a table, or else a file of its own, or else its bag.
+pub fn read_label(files: &impl Files, slide: &SlideFiles) -> Result<Option<String>, Problem> {
+    label(files, slide, || Opened::new(files, &slide.bag))
+}
+
+fn label<'a>(
+    files: &impl Files,
+    slide: &'a SlideFiles,
+    main: impl FnOnce() -> Result<Opened<'a>, Problem>,
+) -> Result<Option<String>, Problem> {
+    let source = match (&slide.facts.label, slide.companion(Role::SlideLabel)) {
+        (Some(label), _) => return Ok(Some(label.clone())),
+        (None, Some(file)) => Some(Opened::new(files, file)?),
+        (None, None) => Some(main()?).filter(|main| main.contents.holds(Role::SlideLabel)),
+    };
+    source.map(|source| source.read(read_slide_label)).transpose()
 }
 
 /// Where a slide's patches are and what is true of them.
 pub(crate) struct Context {
     name: String,
-    layout: Option<Layout>,
-    patch_labels: Option<Vec<PatchLabel>>,
-    facts: Facts,
+    pub layout: Option<Layout>,
+    pub patch_labels: Option<Vec<PatchLabel>>,
+    pub facts: Facts,
 }
 
 impl Context {
@@ -53,12 +71,8 @@ impl Context {
 
         let patch_labels =
             source(Role::PatchLabels)?.map(|source| source.read(|c| read_patch_labels(c, patches)));
-        let mut facts = slide.facts.clone();
-        if facts.label.is_none() {
-            facts.label = source(Role::SlideLabel)?
-                .map(|source| source.read(read_slide_label))
-                .transpose()?;
-        }
+        let facts =
+            Facts { label: label(files, slide, || Ok(main.clone()))?, ..slide.facts.clone() };
         Ok(Self {
             name: slide.name.clone(),
             layout,
@@ -67,12 +81,13 @@ impl Context {
         })
     }
 
-    /// The result for this slide, as yet without a model.
-    pub fn with(self, branches: Vec<Attention>) -> Prediction {
+    /// The result for this slide, with no outputs.
+    pub fn with(self, subject: Subject, branches: Vec<Attention>) -> Prediction {
         let Self { name, layout, patch_labels, facts } = self;
         Prediction {
             name,
-            model: None,
+            subject,
+            doubt: None,
             engine: EngineKind::Cpu,
             outputs: None,
             branches,

@@ -98,7 +98,7 @@ impl Runner {
         }
 
         let pooled: Vec<_> = gathered.pools.iter().flat_map(RunningPool::pooled).collect();
-        let logits = match self.model.logits(self.upload(pooled.clone(), self.branches)) {
+        let logits = match self.model.logits(upload(pooled.clone(), self.branches, &self.device)) {
             Some(logits) => fetch([logits]).await?.pop(),
             None => None,
         };
@@ -118,15 +118,11 @@ impl Runner {
         let mut mask = masked(&vec![0.0; patches], kept);
         mask.resize(rows, MASKED);
 
-        let embeddings = self.model.embed(self.upload(features, rows));
+        let embeddings = self.model.embed(upload(features, rows, &self.device));
         let scores = self.model.scores(&embeddings);
-        let pooled = AttentionMil::pool(embeddings, scores.clone() + self.upload(mask, rows));
+        let pooled =
+            AttentionMil::pool(embeddings, scores.clone() + upload(mask, rows, &self.device));
         Submitted { patches, kept, scores, pooled }
-    }
-
-    fn upload(&self, values: Vec<f32>, rows: usize) -> Tensor<2> {
-        let shape = [rows, values.len() / rows];
-        Tensor::from_data(TensorData::new(values, shape), &self.device)
     }
 }
 
@@ -148,8 +144,16 @@ impl Gathered {
     }
 }
 
+/// Puts a table on a device.
+pub(crate) fn upload(values: Vec<f32>, rows: usize, device: &Device) -> Tensor<2> {
+    let shape = [rows, values.len() / rows];
+    Tensor::from_data(TensorData::new(values, shape), device)
+}
+
 /// Reads tensors back from their device, all in one wait.
-async fn fetch(tensors: impl IntoIterator<Item = Tensor<2>>) -> Result<Vec<Vec<f32>>, Failure> {
+pub(crate) async fn fetch<const D: usize>(
+    tensors: impl IntoIterator<Item = Tensor<D>>,
+) -> Result<Vec<Vec<f32>>, Failure> {
     let transaction = (tensors.into_iter()).fold(Transaction::default(), Transaction::register);
     let fetched = transaction.execute_async().await.map_err(Failure::device)?;
     #[cfg(feature = "gpu")]

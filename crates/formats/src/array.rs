@@ -60,6 +60,12 @@ impl Array {
         Self::new(vec![values.len() / width, width], Number::F64.little_endian(), bytes)
     }
 
+    /// An array in memory, whose last axis varies fastest.
+    pub fn from_f32(values: &[f32], shape: Vec<usize>) -> Self {
+        let bytes: Vec<_> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
+        Self::new(shape, Number::F32.little_endian(), bytes)
+    }
+
     /// The length of each axis.
     pub fn shape(&self) -> &[usize] {
         &self.shape

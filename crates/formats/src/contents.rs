@@ -82,6 +82,12 @@ impl Contents {
     }
 }
 
+impl FromIterator<(String, Array)> for Contents {
+    fn from_iter<I: IntoIterator<Item = (String, Array)>>(arrays: I) -> Self {
+        Self { arrays: arrays.into_iter().collect(), ..Self::new("memory") }
+    }
+}
+
 /// Names what a failed clone or download leaves in a file's place.
 fn mishap(head: &[u8]) -> Option<Error> {
     let text = head.trim_ascii_start().to_ascii_lowercase();

@@ -23,7 +23,9 @@ pub fn read_layout(file: &FileRef, contents: &Contents, patches: &Patches) -> Re
         stated_size(contents, path, unit).filter(|&size| size > 0.0 && (size as f32).is_finite());
     if naming::is_slideflow_index(file) {
         let half = Vec2::splat(commonest_step(&corners).unwrap_or_default() / 2.0);
-        corners.iter_mut().for_each(|centre| *centre = *centre - half);
+        for centre in &mut corners {
+            *centre = *centre - half;
+        }
     }
     Ok(Layout::new(corners, unit, patch_size))
 }

@@ -35,3 +35,10 @@ pub fn write_patches(prediction: &Prediction, out: impl Write) -> csv::Result<()
     }
     Ok(writer.flush()?)
 }
+
+/// A cell that a spreadsheet will show as it is, rather than run as a formula.
+pub fn as_text(cell: &str) -> String {
+    let is_formula =
+        cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.parse::<f64>().is_err();
+    format!("{}{cell}", if is_formula { "'" } else { "" })
+}

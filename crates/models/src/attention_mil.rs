@@ -14,7 +14,8 @@ use burn::nn::Linear;
 use burn::tensor::activation::{gelu, relu, sigmoid, softmax, tanh};
 use burn::tensor::{Device, Tensor, TensorData};
 
-use crate::blueprint::{Activation, AttentionLayers, Blueprint, HeadLayers, Layer};
+use crate::blueprint::{AttentionLayers, Blueprint, HeadLayers};
+use crate::layer::{Activation, Layer, transposed};
 
 /// The one module behind every supported family of attention-MIL models.
 #[derive(Module, Debug)]
@@ -107,9 +108,8 @@ struct Dense {
 impl Dense {
     fn new(layer: &Layer, device: &Device) -> Self {
         // burn keeps `[inputs, outputs]`. Its transposed layout would block on the GPU.
-        let columns = (0..layer.inputs).map(|input| layer.weight[input..].iter());
-        let transposed = columns.flat_map(|column| column.step_by(layer.inputs).copied());
-        let weight = TensorData::new(transposed.collect(), [layer.inputs, layer.outputs]);
+        let weight =
+            TensorData::new(transposed(&layer.weight, layer.inputs), [layer.inputs, layer.outputs]);
         let bias = (layer.bias.clone()).map(|bias| TensorData::new(bias, [layer.outputs]));
         Self {
             linear: Linear {

@@ -1,37 +1,11 @@
 //! An attention-MIL model as plain data, free of any device.
 
 use milscope_core::model::ModelInfo;
-use serde::{Deserialize, Serialize};
+use milscope_core::profile::Profile;
+use milscope_core::recipe::Provenance;
+use milscope_formats::{Array, Contents};
 
-/// The function applied to a layer's output. Model files store these names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Activation {
-    /// None.
-    Identity,
-    /// `max(x, 0)`.
-    Relu,
-    /// `x Φ(x)`, in the exact form with `erf`.
-    Gelu,
-    /// `tanh x`.
-    Tanh,
-    /// `1 / (1 + e⁻ˣ)`.
-    Sigmoid,
-}
-
-/// `activation(W x + b)`.
-#[derive(Clone, Debug)]
-pub(crate) struct Layer {
-    /// Its name in the checkpoint.
-    pub name: String,
-    pub inputs: usize,
-    pub outputs: usize,
-    /// `[outputs, inputs]`, as PyTorch keeps it.
-    pub weight: Vec<f32>,
-    /// `[outputs]`.
-    pub bias: Option<Vec<f32>>,
-    pub activation: Activation,
-}
+use crate::layer::{Layer, transposed};
 
 /// The layers of one attention network.
 #[derive(Clone, Debug)]
@@ -59,6 +33,8 @@ pub struct Blueprint {
     pub(crate) attention: Vec<AttentionLayers>,
     pub(crate) head: Option<HeadLayers>,
     pub(crate) attention_gate: Option<f64>,
+    pub(crate) provenance: Option<Provenance>,
+    pub(crate) profile: Option<Profile>,
 }
 
 impl Blueprint {
@@ -72,15 +48,81 @@ impl Blueprint {
         self.attention_gate
     }
 
+    /// How it was trained, if Milscope trained it.
+    pub fn provenance(&self) -> Option<&Provenance> {
+        self.provenance.as_ref()
+    }
+
+    /// What its training features were like, if Milscope trained it.
+    pub fn profile(&self) -> Option<&Profile> {
+        self.profile.as_ref()
+    }
+
+    /// Its weights and biases, in the order and the layout of [`AttentionMil`](crate::AttentionMil).
+    pub fn parameters(&self) -> Vec<Vec<f32>> {
+        let of_layer = |layer: &Layer| {
+            [transposed(&layer.weight, layer.inputs)].into_iter().chain(layer.bias.clone())
+        };
+        self.layers().flat_map(of_layer).collect()
+    }
+
+    /// The same layers with other [`parameters`](Self::parameters).
+    #[must_use]
+    pub fn with_parameters(&self, parameters: &[Vec<f32>]) -> Self {
+        let (mut changed, mut next) = (self.clone(), 0..);
+        for Layer { weight, bias, outputs, .. } in changed.layers_mut() {
+            for (vector, index) in [weight].into_iter().chain(bias).zip(&mut next) {
+                *vector = transposed(&parameters[index], *outputs);
+            }
+        }
+        changed
+    }
+
+    /// The model that gives, on raw features, what this one gives on standardised ones. It must
+    /// have a projection, so that only the first layer sees the features.
+    #[must_use]
+    pub fn standardising(mut self, Profile { mean, deviation, .. }: &Profile) -> Self {
+        let term = |(&mean, &deviation)| {
+            (f64::from(deviation).recip(), -f64::from(mean) / f64::from(deviation))
+        };
+        self.projection[0].precede_with(&Vec::from_iter(mean.iter().zip(deviation).map(term)));
+        self
+    }
+
+    /// Its layers as PyTorch's `state_dict` would have them.
+    pub fn checkpoint(&self) -> Contents {
+        let tensors = |Layer { name, inputs, outputs, weight, bias, .. }: &Layer| {
+            let bias = bias
+                .as_ref()
+                .map(|bias| (format!("{name}.bias"), Array::from_f32(bias, vec![*outputs])));
+            bias.into_iter().chain([(
+                format!("{name}.weight"),
+                Array::from_f32(weight, vec![*outputs, *inputs]),
+            )])
+        };
+        self.layers().flat_map(tensors).collect()
+    }
+
     pub(crate) fn layers(&self) -> impl Iterator<Item = &Layer> {
         let attention = self
             .attention
             .iter()
-            .flat_map(|net| [&net.value, &net.score].into_iter().chain(&net.gate));
+            .flat_map(|net| [&net.value].into_iter().chain(&net.gate).chain([&net.score]));
         let head = self
             .head
             .iter()
             .flat_map(|(HeadLayers::Joint(layers) | HeadLayers::PerBranch(layers))| layers);
         self.projection.iter().chain(attention).chain(head)
+    }
+
+    fn layers_mut(&mut self) -> impl Iterator<Item = &mut Layer> {
+        let attention = self.attention.iter_mut().flat_map(|net| {
+            [&mut net.value].into_iter().chain(&mut net.gate).chain([&mut net.score])
+        });
+        let head = self
+            .head
+            .iter_mut()
+            .flat_map(|(HeadLayers::Joint(layers) | HeadLayers::PerBranch(layers))| layers);
+        self.projection.iter_mut().chain(attention).chain(head)
     }
 }

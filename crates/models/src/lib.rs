@@ -6,8 +6,11 @@
 
 mod attention_mil;
 mod blueprint;
+mod fresh;
 mod import;
+mod layer;
 
 pub use self::attention_mil::AttentionMil;
-pub use self::blueprint::{Activation, Blueprint};
-pub use self::import::{ImportError, Names, convert, import};
+pub use self::blueprint::Blueprint;
+pub use self::fresh::Architecture;
+pub use self::import::{ImportError, Notes, convert, import};

@@ -40,10 +40,11 @@ impl Layer {
                 ("share of the total", [0.0, top / 2.0, top].map(words::share))
             }
             (Scale::Linear, None, [low, high]) => {
-                ("as given", [low, low.midpoint(high), high].map(words::value))
+                ("linear", [low, low.midpoint(high), high].map(words::value))
             }
         };
-        let subject = if attention.top_share().is_some() { "Attention" } else { "Score" };
+        let subject =
+            if attention.top_share().is_some() { "Attention" } else { prediction.score_title() };
         let title = match prediction.branches.len() {
             1 => format!("{subject}, {measure}"),
             _ => format!("{subject} ({}), {measure}", prediction.branch_title(branch)),

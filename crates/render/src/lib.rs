@@ -1,5 +1,6 @@
 //! Maps and legends as pixels, for the page's canvas and for exported figures alike.
 
+pub mod chart;
 #[cfg(feature = "figure")]
 pub mod figure;
 mod layer;

@@ -8,7 +8,7 @@ use futures::StreamExt;
 
 use milscope_core::messages::{Request, Response};
 use milscope_core::model::ModelRef;
-use milscope_engine::{Engine, Failure, Predictor, load_model, read_scores, recognise};
+use milscope_engine::{Engine, Failure, Predictor, load_model, magnitudes, read_scores, recognise};
 
 use self::files::BrowserFiles;
 pub use self::port::report_failure;
@@ -47,17 +47,23 @@ impl Server {
         request: Request,
         files: &BrowserFiles,
     ) -> Result<Response, Failure> {
+        let progress = |progress| port::send(&Response::Progress(progress));
         Ok(match request {
             Request::Recognise(batch) => Response::Recognised(recognise(files, batch)),
-            Request::ReadScores(slide) => {
-                Response::Predicted(Box::new(read_scores(files, &slide)?))
+            Request::Preview(slide) => {
+                let preview = if slide.needs_model() {
+                    magnitudes(files, &slide, progress)
+                } else {
+                    read_scores(files, &slide)
+                };
+                Response::Predicted(Box::new(preview?))
             }
             Request::Describe(model) => {
                 Response::Described(load_model(files, &model)?.info().clone())
             }
             Request::Predict { model, slide } => {
                 let predictor = self.predictor(model, files).await?;
-                let progress = |progress| port::send(&Response::Progress(progress));
+
                 Response::Predicted(Box::new(predictor.predict(files, &slide, progress).await?))
             }
         })

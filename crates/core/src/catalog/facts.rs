@@ -1,7 +1,7 @@
 //! What tables say about slides: labels, splits and patients.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
@@ -72,6 +72,13 @@ impl Register {
         }
         self.0.extend(batch);
         problems
+    }
+
+    /// The slides that have been given more than one split or patient.
+    pub fn disputed(&self) -> BTreeSet<&str> {
+        let unknown =
+            self.0.iter().filter(|((_, field), value)| *field != Field::Label && value.is_none());
+        unknown.map(|((name, _), _)| name.as_str()).collect()
     }
 
     pub fn facts_of(&self, slide: &SlideFiles) -> Facts {

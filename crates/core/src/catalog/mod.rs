@@ -99,6 +99,11 @@ impl Catalog {
         self.idle_tables.iter().map(|(table, _)| table).chain(&self.companions)
     }
 
+    /// The folded names of slides that tables give more than one split or patient, and so none.
+    pub fn disputed(&self) -> BTreeSet<&str> {
+        self.register.disputed()
+    }
+
     /// Puts a slide back as it was, after a new companion turned out not to fit.
     pub fn restore(&mut self, slide: SlideFiles) {
         self.slides.insert(slide.id(), slide);

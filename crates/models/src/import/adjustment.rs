@@ -1,7 +1,5 @@
 //! Folds an affine map of the pooled vector into the layer after it, so that the head stays
 //! affine and the one model needs no more kinds of layer.
-//!
-//! `W (scale ⊙ z + shift) + b` is `(W diag(scale)) z + (W shift + b)`.
 
 use milscope_core::settings::Key;
 
@@ -9,7 +7,7 @@ use super::Result;
 use super::family::Adjustment;
 use super::settings::Settings;
 use super::weights::{Weights, expect};
-use crate::blueprint::Layer;
+use crate::layer::Layer;
 
 /// PyTorch's default, which is not saved.
 const EPSILON: f64 = 1e-5;
@@ -57,25 +55,11 @@ impl Adjustment {
                 let table = weights.vector(&names[0], sites.len() * layer.inputs)?;
                 let site = settings.choice(Key::Site, sites, None)?;
                 let vector = table[site * layer.inputs..].iter().copied().map(f64::from);
-                apply(&layer, &vector).map(|shift| (1.0, shift.max(0.0))).collect()
+                layer.apply(&vector).map(|shift| (1.0, shift.max(0.0))).collect()
             }
         };
 
-        next.bias = Some(
-            apply(next, &terms.iter().map(|&(_, shift)| shift)).map(|bias| bias as f32).collect(),
-        );
-        for (weight, (scale, _)) in next.weight.iter_mut().zip(terms.iter().cycle()) {
-            *weight = (f64::from(*weight) * scale) as f32;
-        }
+        next.precede_with(&terms);
         next.check_finite()
     }
-}
-
-/// `W x + b`.
-fn apply(layer: &Layer, x: &(impl Iterator<Item = f64> + Clone)) -> impl Iterator<Item = f64> {
-    layer.weight.chunks(layer.inputs).enumerate().map(|(output, row)| {
-        let bias = layer.bias.as_ref().map_or(0.0, |bias| bias[output]);
-        row.iter().zip(x.clone()).map(|(&weight, x)| f64::from(weight) * x).sum::<f64>()
-            + f64::from(bias)
-    })
 }

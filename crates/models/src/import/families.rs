@@ -4,7 +4,7 @@ use milscope_core::settings::Key;
 
 use super::family::Head::{Joint, PerBranch};
 use super::family::{Adjustment, Family, gated, plain};
-use crate::blueprint::Activation::{Gelu, Identity, Relu};
+use crate::layer::Activation::{Gelu, Identity, Relu};
 
 /// Where two fit a checkpoint equally well, the earlier is taken.
 pub(super) const FAMILIES: &[Family] =

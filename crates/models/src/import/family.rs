@@ -5,7 +5,7 @@
 
 use milscope_core::settings::Key;
 
-use crate::blueprint::Activation;
+use crate::layer::Activation;
 
 /// How one tool names its layers.
 pub(super) struct Family {

@@ -9,7 +9,8 @@ use super::plan::{AttentionSlots, Plan, Slot};
 use super::settings::Settings;
 use super::weights::{Weights, expect};
 use super::{ImportError, Result, pickled};
-use crate::blueprint::{Activation, AttentionLayers, Blueprint, HeadLayers, Layer};
+use crate::blueprint::{AttentionLayers, Blueprint, HeadLayers};
+use crate::layer::{Activation, Layer};
 
 pub(super) fn load(
     checkpoint: &Contents,
@@ -51,7 +52,14 @@ pub(super) fn load(
         parameters,
         settings: settings.finish()?,
     };
-    Ok(Blueprint { info, projection, attention, head, attention_gate })
+    let (provenance, profile) = (card.training.clone(), card.profile.clone());
+    if profile
+        .as_ref()
+        .is_some_and(|profile| [profile.mean.len(), profile.deviation.len()] != [info.features; 2])
+    {
+        return Err(ImportError::Card("its profile has the wrong width".to_owned()));
+    }
+    Ok(Blueprint { info, projection, attention, head, attention_gate, provenance, profile })
 }
 
 /// Applies the family's settings to its attention, and gives the attention gate.

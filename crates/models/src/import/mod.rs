@@ -16,6 +16,8 @@ mod select;
 mod settings;
 mod weights;
 
+use milscope_core::profile::Profile;
+use milscope_core::recipe::Provenance;
 use milscope_core::settings::Choices;
 use milscope_formats::Contents;
 
@@ -32,21 +34,27 @@ pub fn import(checkpoint: &Contents, choices: &Choices) -> Result<Blueprint> {
     Ok(read(checkpoint, &Card::read(checkpoint)?, choices)?.1)
 }
 
-/// Names to store in a model file. Where one is not given, any that the source has is kept.
+/// What a model file can say of its model. Where one is not given, any that the source has is kept.
 #[derive(Clone, Debug, Default)]
-pub struct Names {
-    /// One for each class, in order.
+pub struct Notes {
+    /// The name of each class, in order.
     pub classes: Option<Vec<String>>,
-    /// That of the encoder whose features the model was trained on.
+    /// The name of the encoder whose features the model was trained on.
     pub encoder: Option<String>,
+    /// How it was trained.
+    pub provenance: Option<Provenance>,
+    /// What its training features were like.
+    pub profile: Option<Profile>,
 }
 
 /// Encodes the model in a checkpoint as a model file, in which `choices` are the defaults.
-pub fn convert(checkpoint: &Contents, choices: &Choices, names: Names) -> Result<Vec<u8>> {
+pub fn convert(checkpoint: &Contents, choices: &Choices, notes: Notes) -> Result<Vec<u8>> {
     let mut card = Card::read(checkpoint)?;
-    let names_classes = names.classes.is_some();
-    card.classes = names.classes.or(card.classes);
-    card.encoder = names.encoder.or(card.encoder);
+    let names_classes = notes.classes.is_some();
+    card.classes = notes.classes.or(card.classes);
+    card.encoder = notes.encoder.or(card.encoder);
+    card.training = notes.provenance.or(card.training);
+    card.profile = notes.profile.or(card.profile);
     let (plan, blueprint) = read(checkpoint, &card, choices)?;
     if names_classes && blueprint.info().classes.is_empty() {
         return Err(ImportError::NoClasses);

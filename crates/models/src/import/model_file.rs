@@ -4,6 +4,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use milscope_core::naming::fold;
+use milscope_core::profile::Profile;
+use milscope_core::recipe::Provenance;
 use milscope_core::settings::{Choices, Key};
 use milscope_formats::{Contents, safetensors};
 use serde::{Deserialize, Serialize};
@@ -12,7 +14,8 @@ use super::families::FAMILIES;
 use super::family::Family;
 use super::plan::Plan;
 use super::{ImportError, Result};
-use crate::blueprint::{Activation, Blueprint};
+use crate::Blueprint;
+use crate::layer::Activation;
 
 /// The key of the metadata under which the card is, as JSON.
 const KEY: &str = "milscope";
@@ -33,6 +36,8 @@ pub(super) struct Card {
     pub settings: Choices,
     /// By layer.
     pub activations: BTreeMap<String, Activation>,
+    pub training: Option<Provenance>,
+    pub profile: Option<Profile>,
 }
 
 impl Card {

@@ -5,7 +5,7 @@ use milscope_formats::{Attribute, Contents};
 
 use super::plan::{Plan, Slot};
 use super::{ImportError, Result};
-use crate::blueprint::Activation;
+use crate::layer::Activation;
 
 /// The values of the family's settings, as far as they were saved.
 pub(super) fn settings(checkpoint: &Contents, plan: &Plan) -> Choices {

@@ -6,7 +6,7 @@ use milscope_formats::Contents;
 
 use super::family::{self, Adjustment, Family, Step};
 use super::pattern;
-use crate::blueprint::Activation;
+use crate::layer::Activation;
 
 /// A linear layer of the checkpoint, and the activation that its family has after it.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use milscope_formats::Contents;
 
 use super::{ImportError, Result};
-use crate::blueprint::{Activation, Layer};
+use crate::layer::{Activation, Layer};
 
 /// A checkpoint, from which only tensors that a plan has found are asked for.
 pub(super) struct Weights<'a>(pub &'a Contents);

@@ -1,0 +1,194 @@
+//! The training of one model into one folder: starting, resuming and saving.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Context, bail, ensure};
+use milscope_core::catalog::SlideFiles;
+use milscope_core::cohort::{Fold, Part};
+use milscope_core::model::ModelRef;
+use milscope_core::profile::Profile;
+use milscope_core::recipe::Recipe;
+use milscope_core::settings::Choices;
+use milscope_core::words;
+use milscope_engine::train::{Brief, Course, History};
+use milscope_engine::{Engine, Files, load_model};
+use pollster::block_on;
+
+use super::record::{Assignment, MODEL, PROGRESS, RECORD, Record};
+use super::{Cohort, epochs};
+use crate::device::Device;
+use crate::disk::Disk;
+use crate::{atomic, terminal};
+
+/// One model to train.
+pub(super) struct Job<'a> {
+    cohort: &'a Cohort,
+    /// One for each member of the cohort.
+    parts: Vec<Part>,
+    brief: Brief,
+    fold: Option<Fold>,
+    pub folder: PathBuf,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(
+        cohort: &'a Cohort,
+        parts: Vec<Part>,
+        recipe: Recipe,
+        seed: u64,
+        fold: Option<Fold>,
+        folder: PathBuf,
+    ) -> anyhow::Result<Self> {
+        let Cohort { roster, surveys, architecture, .. } = cohort;
+        let training = (0..parts.len()).filter(|&member| parts[member] == Part::Train);
+        let slides = roster.tally(training.clone());
+        if let Some(class) = slides.iter().position(|&count| count == 0) {
+            bail!(
+                "No slide of the class {:?} is left to train on; check the splits.",
+                roster.classes[class]
+            );
+        }
+        let profile = Profile::of(&Vec::from_iter(
+            training.map(|member| &surveys[roster.slides[member]].moments),
+        ));
+        let brief = Brief { architecture: *architecture, recipe, seed, profile, slides };
+        Ok(Self { cohort, parts, brief, fold, folder })
+    }
+
+    /// Trains the model, going on from the last finished epoch unless told to start `afresh`.
+    pub fn run(&self, device: &mut Device, afresh: bool) -> anyhow::Result<()> {
+        let (started, progress) = (Instant::now(), self.folder.join(PROGRESS));
+        fs::create_dir_all(&self.folder)
+            .with_context(|| format!("cannot create {}", self.folder.display()))?;
+        // Progress beside a model is that of a run that was told to replace it.
+        let replace = afresh || (progress.exists() && self.folder.join(MODEL).exists());
+        if afresh && progress.exists() {
+            fs::remove_file(&progress)?;
+        }
+        self.announce();
+
+        let Cohort { dataset, roster, encoder, .. } = self.cohort;
+        let validation = if self.brief.recipe.validation > 0.0 {
+            self.slides(Part::Validation)
+        } else {
+            Vec::new()
+        };
+        let slides =
+            epochs::Slides { disk: &dataset.disk, training: self.slides(Part::Train), validation };
+        let course = device.attempt(|engine| {
+            let mut course = self.start(engine)?;
+            epochs::run(&mut course, engine, &slides, |state| {
+                atomic::write(&progress, state, true)
+            })?;
+            Ok(course)
+        })?;
+
+        let model = self.folder.join(MODEL);
+        atomic::write(
+            &model,
+            &course.model_file(roster.classes.clone(), encoder.clone())?,
+            replace,
+        )?;
+        atomic::write(
+            &self.folder.join(RECORD),
+            &serde_json::to_vec_pretty(&self.record(course.history()))?,
+            true,
+        )?;
+        fs::remove_file(progress)?;
+        println!(
+            "Kept epoch {} after {}, in {}",
+            course.history().best(),
+            words::duration(started.elapsed()),
+            model.display()
+        );
+        Ok(())
+    }
+
+    /// Makes sure that a fold that is finished belongs to this cross-validation.
+    pub fn confirm_done(&self) -> anyhow::Result<()> {
+        let (path, mut disk) = (self.folder.join(MODEL), Disk::default());
+        let model = ModelRef { file: disk.add(&path), choices: Choices::new() };
+        let (model, Brief { recipe, profile, architecture, .. }) =
+            (load_model(&disk, &model)?, &self.brief);
+        let is_same = model.provenance().is_some_and(|trained| trained.recipe == *recipe)
+            && (model.profile(), model.info().parameters)
+                == (Some(profile), architecture.parameters())
+            && Record::beside(&path)?
+                .is_some_and(|record| record.slides == self.record(&History::default()).slides);
+        ensure!(
+            is_same,
+            "{} is from other data or options; choose another --weights-dir, or replace it with --force.",
+            path.display()
+        );
+        terminal::note(format_args!("{} is finished already.", path.display()));
+        Ok(())
+    }
+
+    fn start(&self, engine: &Engine) -> anyhow::Result<Course> {
+        let (course, path) =
+            (block_on(Course::new(self.brief.clone(), engine))?, self.folder.join(PROGRESS));
+        if !path.exists() {
+            return Ok(course);
+        }
+        let mut disk = Disk::default();
+        let saved = disk.add(&path);
+        let course = disk.contents(&saved).ok().and_then(|saved| course.resume(&saved)).with_context(|| {
+            format!(
+                "{} holds an unfinished run with other data or options; repeat its command to finish it, or start afresh with --force.",
+                self.folder.display()
+            )
+        })?;
+        terminal::note(format_args!("Resuming after epoch {}.", course.history().0.len()));
+        Ok(course)
+    }
+
+    fn announce(&self) {
+        let counts = [Part::Train, Part::Validation, Part::HeldOut, Part::Test]
+            .into_iter()
+            .filter_map(|part| {
+                let count = self.parts.iter().filter(|&&other| other == part).count();
+                (count > 0).then(|| format!("{} {}", words::grouped(count as u64), part.title()))
+            });
+        let fold = self.fold.map(|fold| format!(" of fold {}", fold.index)).unwrap_or_default();
+        eprintln!("Slides{fold}: {}", Vec::from_iter(counts).join(", "));
+        if self.brief.recipe.validation > 0.0 && !self.parts.contains(&Part::Validation) {
+            terminal::note(
+                "There are too few slides for a validation split, so the last epoch is kept.",
+            );
+        }
+    }
+
+    /// The slides of one part, each with its class.
+    fn slides(&self, part: Part) -> Vec<(SlideFiles, usize)> {
+        let Cohort { dataset, roster, .. } = self.cohort;
+        let members = roster.slides.iter().zip(&roster.members).zip(&self.parts);
+        let bare =
+            |slide: usize| SlideFiles { companions: Vec::new(), ..dataset.slides[slide].clone() };
+        members
+            .filter(|&(_, &own)| own == part)
+            .map(|((&slide, member), _)| (bare(slide), member.class))
+            .collect()
+    }
+
+    fn record(&self, history: &History) -> Record {
+        let Cohort { dataset, roster, .. } = self.cohort;
+        let slides = roster.slides.iter().zip(&roster.members).zip(&self.parts).map(
+            |((&slide, member), &part)| Assignment {
+                name: dataset.slides[slide].name.clone(),
+                patient: member.patient.clone(),
+                label: roster.classes[member.class].clone(),
+                part,
+            },
+        );
+        let (folds, seed) = (self.fold.map(|fold| fold.count), self.brief.seed);
+        Record {
+            folds,
+            seed,
+            slides: slides.collect(),
+            best_epoch: history.best(),
+            epochs: history.clone(),
+        }
+    }
+}

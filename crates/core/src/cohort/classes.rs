@@ -1,0 +1,60 @@
+//! From labels, which are numbers or words, to classes.
+
+use std::collections::BTreeMap;
+
+use crate::naming::fold;
+
+/// Words that mark a label as that of the absence of a finding.
+const NEGATIVE: [&str; 13] = [
+    "benign", "control", "false", "healthy", "low", "neg", "negative", "no", "non", "normal",
+    "wild", "wildtype", "wt",
+];
+
+/// The classes that `labels` stand for, each as it is first spelled.
+///
+/// Numbers are in their order. Words are in the alphabet's, after any such as "normal", so that of
+/// two classes the finding is the positive one.
+pub fn classes_among<'a>(labels: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    let mut spellings = BTreeMap::new();
+    for label in labels {
+        spellings.entry(fold(label)).or_insert(label);
+    }
+    let rank = |folded: &str| {
+        let is_negative =
+            folded.split(|c: char| !c.is_alphabetic()).any(|word| NEGATIVE.contains(&word));
+        folded.parse().unwrap_or(if is_negative { f64::MIN } else { f64::MAX })
+    };
+    let mut classes = Vec::from_iter(spellings);
+    classes.sort_by(|a, b| rank(&a.0).total_cmp(&rank(&b.0)));
+    classes.into_iter().map(|(_, spelling)| spelling.to_owned()).collect()
+}
+
+/// The class that a label stands for: by its name, or by its number if the names are words.
+pub fn class_of(label: &str, classes: &[String]) -> Option<usize> {
+    let label = fold(label);
+    let are_words = classes.iter().all(|class| class.parse::<f64>().is_err());
+    let numbered = || label.parse().ok().filter(|&class| are_words && class < classes.len());
+    classes.iter().position(|class| fold(class) == label).or_else(numbered)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn classes_are_ordered_as_people_would() {
+        assert_eq!(classes_among(["10", "2", "-1", "2"]), ["-1", "2", "10"]);
+        assert_eq!(
+            classes_among(["Cancer", "normal_tissue", "cancer"]),
+            ["normal_tissue", "Cancer"]
+        );
+        assert_eq!(classes_among(["LUAD", "lscc"]), ["lscc", "LUAD"]);
+    }
+
+    #[test]
+    fn a_number_stands_for_a_place_only_among_words() {
+        let [words, numbers] = [["a", "b"], ["1", "2"]].map(|names| names.map(String::from));
+        assert_eq!(["B", "1", "2"].map(|label| class_of(label, &words)), [Some(1), Some(1), None]);
+        assert_eq!(["0", "1"].map(|label| class_of(label, &numbers)), [None, Some(0)]);
+    }
+}

@@ -1,0 +1,128 @@
+//! Reads a slide through without a model.
+
+use milscope_core::attention::Attention;
+use milscope_core::catalog::{Facts, SlideFiles};
+use milscope_core::encoder;
+use milscope_core::file::{FileRef, Problem};
+use milscope_core::messages::Progress;
+use milscope_core::prediction::{Prediction, Subject};
+use milscope_core::profile::Moments;
+use milscope_formats::Bag;
+
+use crate::files::{Files, Opened};
+use crate::slide::Context;
+use crate::stream::CHUNK_ROWS;
+
+/// What a slide's files hold, all of them found sound.
+pub struct Survey {
+    /// With the label from the slide's own files, if no table has one.
+    pub facts: Facts,
+    /// The encoder that the bag or its folder names.
+    pub encoder: Option<String>,
+    /// Of all its features.
+    pub moments: Moments,
+    /// Whether its patches have positions.
+    pub has_coords: bool,
+    /// Whether they have labels.
+    pub has_patch_labels: bool,
+}
+
+/// Reads all of a slide, keeping only a summary.
+pub fn survey(files: &impl Files, slide: &SlideFiles) -> Result<Survey, Problem> {
+    let (bag, context) = open(files, slide)?;
+    let mut moments = Moments::new(bag.width());
+    for chunk in chunks(&bag, &slide.bag) {
+        moments.add(&chunk?, 1);
+    }
+    Ok(Survey {
+        encoder: encoder_of(&bag, &slide.bag).map(str::to_owned),
+        moments,
+        has_coords: context.layout.is_some(),
+        has_patch_labels: context.patch_labels.is_some(),
+        facts: context.facts,
+    })
+}
+
+/// The width that the slides' bags all have, and the encoder that any of them names.
+pub fn common_ground<'a>(
+    slides: impl IntoIterator<Item = (&'a SlideFiles, &'a Survey)>,
+) -> Result<(usize, Option<String>), Problem> {
+    let (mut first, mut named) = (None, None);
+    for (slide, Survey { moments, encoder, .. }) in slides {
+        let (other, width) = *first.get_or_insert((&slide.name, moments.features()));
+        let differs = |what| {
+            Err(slide
+                .bag
+                .problem(format_args!("This bag has {what}; use features from one encoder.")))
+        };
+        if moments.features() != width {
+            return differs(format!(
+                "{} features per patch but {other} has {width}",
+                moments.features()
+            ));
+        }
+        if let Some(own) = encoder {
+            let (other, name) = *named.get_or_insert((&slide.name, own));
+            if !encoder::same(own, name) {
+                return differs(format!("features from {own} but {other} has them from {name}"));
+            }
+        }
+    }
+    Ok((first.map_or(0, |(_, width)| width), named.map(|(_, name)| name.clone())))
+}
+
+/// The length of each patch's feature vector, which is all that a bag shows without a model.
+pub fn magnitudes(
+    files: &impl Files,
+    slide: &SlideFiles,
+    mut progress: impl FnMut(Progress),
+) -> Result<Prediction, Problem> {
+    let (bag, context) = open(files, slide)?;
+    let length = |row: &[f32]| {
+        row.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>().sqrt().min(f32::MAX.into())
+            as f32
+    };
+    let mut lengths = Vec::new();
+    for chunk in chunks(&bag, &slide.bag) {
+        lengths.extend(chunk?.chunks(bag.width()).map(length));
+        progress(Progress { done: lengths.len(), total: bag.patches().count() });
+    }
+    Ok(context.with(
+        Subject::Magnitudes { features: bag.width() },
+        vec![Attention::without_shares(lengths)],
+    ))
+}
+
+/// All the features of a bag that is `width` wide, row after row.
+pub fn read_features(
+    files: &impl Files,
+    file: &FileRef,
+    width: usize,
+) -> Result<Vec<f32>, Problem> {
+    let bag = Opened::new(files, file)?.read(Bag::open)?;
+    if bag.width() != width {
+        return Err(file.problem("This bag has changed since it was first read; start again."));
+    }
+    let mut features = Vec::with_capacity(bag.patches().count() * width);
+    for chunk in chunks(&bag, file) {
+        features.extend(chunk?);
+    }
+    Ok(features)
+}
+
+/// The encoder that a bag names, or else its folder does.
+pub(crate) fn encoder_of<'a>(bag: &'a Bag, file: &'a FileRef) -> Option<&'a str> {
+    bag.encoder().or_else(|| encoder::of_folder(file))
+}
+
+/// A bag's features, with its file blamed for whatever is wrong with them.
+pub(crate) fn chunks(bag: &Bag, file: &FileRef) -> impl Iterator<Item = Result<Vec<f32>, Problem>> {
+    bag.chunks(CHUNK_ROWS).map(|chunk| chunk.map_err(|cause| file.problem(cause)))
+}
+
+fn open(files: &impl Files, slide: &SlideFiles) -> Result<(Bag, Context), Problem> {
+    let main = Opened::new(files, &slide.bag)?;
+    let bag = main.read(Bag::open)?;
+    let context = Context::read(files, slide, &main, bag.patches())?;
+    Ok((bag, context))
+}
