@@ -2,11 +2,11 @@
 
 use leptos::prelude::*;
 
+use crate::api;
 use crate::intake::{DropZone, Pickers};
 use crate::panels::{Findings, Library, Missing, Notices, StatusBar, Working};
 use crate::viewer::{View, Viewer};
 use crate::workspace::{Shown, Workspace};
-use crate::{api, example};
 
 /// The whole page.
 #[component]
@@ -14,7 +14,7 @@ pub fn App() -> impl IntoView {
     let workspace = Workspace::new();
     provide_context(workspace);
     api::expose(workspace);
-    leptos::task::spawn_local(example::show(workspace));
+    leptos::task::spawn_local(workspace.open_example());
 
     let scale = RwSignal::default();
     let inspect = move |shown: Shown| {

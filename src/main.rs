@@ -5,7 +5,7 @@
 mod api;
 mod app;
 mod clock;
-mod example;
+
 mod intake;
 mod panels;
 mod viewer;

@@ -12,7 +12,7 @@ use crate::workspace::{Shown, Workspace};
 #[component]
 pub fn Findings(view: View, shown: Shown) -> impl IntoView {
     let workspace = expect_context::<Workspace>();
-    let Shown { prediction, model, is_example, .. } = shown;
+    let Shown { prediction, model, .. } = shown;
 
     let layout = prediction.layout.as_ref();
     let size = layout.map(|layout| match layout.patch_size() {
@@ -28,12 +28,13 @@ pub fn Findings(view: View, shown: Shown) -> impl IntoView {
     view! {
         <aside class="findings" aria-label="Result">
             <section class="summary">
-                {is_example.then(about_example)}
+                {move || workspace.in_example.get().then(about_example)}
                 <h2 class="slide-name">{prediction.name.clone()}</h2>
                 <p class="hint">{words::patches(prediction.patches())} {size} <br /> {origin}</p>
                 <p class="caution" hidden=move || !is_outdated()>
                     "This result is not from the model and settings now selected."
                 </p>
+                {prediction.doubt.clone().map(|doubt| view! { <p class="caution">{doubt}</p> })}
                 <Verdict prediction />
             </section>
             <div class="details">
@@ -48,8 +49,8 @@ fn about_example() -> impl IntoView {
     view! {
         <p class="example">
             <strong>"Example."</strong>
-            " A real section of breast tissue, searched for invasive ductal carcinoma (IDC). Drop your "
-            "own features and model anywhere on this page. "
+            " Real breast tissue, searched for invasive ductal carcinoma (IDC). Drop your own features "
+            "and model anywhere on this page. "
             <a href="example/CREDITS.txt">"Data credits"</a>
         </p>
     }

@@ -24,7 +24,7 @@ pub fn Focus(view: View) -> impl IntoView {
         Scale::Percentile => {
             "Colours show rank, so every slide has bright patches, even one with nothing to find."
         }
-        Scale::Linear if !has_shares => "Colours run from the lowest score to the highest.",
+        Scale::Linear if !has_shares => "Colours run from the lowest value to the highest.",
         Scale::Linear => {
             "Colours show each patch's share, so a few strong patches can leave the rest dark."
         }
@@ -87,7 +87,7 @@ fn facts(view: View, patch: usize) -> Vec<(&'static str, String)> {
             attention.share(patch).map(|share| ("Share of attention", words::share(share))),
         );
         facts.push(("Percentile", words::percentile(attention.percentiles[patch])));
-        facts.push(("Raw score", words::value(attention.scores[patch])));
+        facts.push((prediction.score_title(), words::value(attention.scores[patch])));
         facts
     });
     facts.extend(prediction.layout.as_ref().map(|layout| {

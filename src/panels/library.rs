@@ -41,7 +41,7 @@ pub fn Library() -> impl IntoView {
             <Models />
             <section>
                 <h2>
-                    "Slides "
+                    {move || if workspace.in_example.get() { "Example slides " } else { "Slides " }}
                     <span class="count" hidden={move || slide_count.get() < 2}>
                         {move || words::grouped(slide_count.get() as u64)}
                     </span>

@@ -6,6 +6,7 @@ mod library;
 mod missing;
 mod models;
 mod notices;
+mod request;
 mod setting;
 mod status;
 mod verdict;

@@ -8,10 +8,10 @@ use crate::workspace::{Model, Question, Workspace};
 /// The list of models.
 #[component]
 pub fn Models() -> impl IntoView {
-    let Workspace { models, questions, .. } = expect_context();
+    let Workspace { models, questions, in_example, .. } = expect_context();
     view! {
         <section>
-            <h2>"Model"</h2>
+            <h2>{move || if in_example.get() { "Example model" } else { "Model" }}</h2>
             <ul>
                 <For each=move || models.get() key=|model| model.source.clone() let:model>
                     <ModelRow model />

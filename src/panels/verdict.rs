@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use milscope_core::prediction::Prediction;
+use milscope_core::prediction::{Prediction, Subject};
 use milscope_core::words;
+
+use super::request::ModelRequest;
 
 /// The most probable classes to list.
 const LISTED: usize = 8;
@@ -13,11 +15,16 @@ const LISTED: usize = 8;
 #[component]
 pub fn Verdict(prediction: Arc<Prediction>) -> impl IntoView {
     let Some((title, value)) = prediction.verdict() else {
-        let (title, reason) = match prediction.model {
-            Some(_) => {
+        let (title, reason) = match prediction.subject {
+            Subject::Attention(_) => {
                 ("Attention only", "This model has no classifier, so it makes no prediction.")
             }
-            None => ("Scores only", "These are another program's scores, shown as they are."),
+            Subject::Scores => {
+                ("Scores only", "These are another program's scores, shown as they are.")
+            }
+            Subject::Magnitudes { features } => {
+                return view! { <ModelRequest features /> }.into_any();
+            }
         };
         return view! {
             <p class="verdict"><strong>{title}</strong></p>
@@ -36,7 +43,7 @@ pub fn Verdict(prediction: Arc<Prediction>) -> impl IntoView {
 }
 
 fn classes(prediction: &Prediction) -> Option<impl IntoView + use<>> {
-    let (model, (top, _)) = (prediction.model.as_ref()?, prediction.top_class()?);
+    let (model, (top, _)) = (prediction.model()?, prediction.top_class()?);
     let mut classes: Vec<_> = prediction.probabilities()?.into_iter().enumerate().collect();
     classes.sort_by(|a, b| b.1.total_cmp(&a.1));
     let rows = classes.into_iter().take(LISTED).map(|(class, probability)| {

@@ -132,7 +132,9 @@ fn tooltip(view: View, patch: usize, pointer: Vec2) -> impl IntoView {
         let share =
             attention.share(patch).map(|share| format!("{} of attention", words::share(share)));
         (
-            share.unwrap_or_else(|| format!("Score {}", words::value(attention.scores[patch]))),
+            share.unwrap_or_else(|| {
+                format!("{} {}", prediction.score_title(), words::value(attention.scores[patch]))
+            }),
             attention.percentiles[patch],
         )
     });

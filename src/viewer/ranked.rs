@@ -14,6 +14,11 @@ const PAGE: usize = 100;
 pub fn Ranked(view: View) -> impl IntoView {
     let prediction = view.prediction();
     let patches = prediction.patches();
+    let measure = if prediction.model().is_some() {
+        "share of attention".to_owned()
+    } else {
+        prediction.score_title().to_lowercase()
+    };
     let listed = RwSignal::new(PAGE);
     let rows = move || {
         let top = view
@@ -22,7 +27,7 @@ pub fn Ranked(view: View) -> impl IntoView {
     };
     view! {
         <div class="ranked">
-            <h2>{if prediction.model.is_some() { "Patches by share of attention" } else { "Patches by score" }}</h2>
+            <h2>"Patches by " {measure}</h2>
             <p class="hint">
                 "This slide came without coordinates, so there is no map. For one, add "
                 <code>{format!("{}_coords.npy", prediction.name)}</code> " or " <code>".csv"</code>

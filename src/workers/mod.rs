@@ -10,6 +10,7 @@ use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
 use js_sys::Map;
 use leptos::prelude::window;
+use milscope_core::catalog::SlideFiles;
 use milscope_core::messages::{Progress, Request, Response};
 use milscope_core::prediction::EngineKind;
 use web_sys::{File, UrlSearchParams};
@@ -87,6 +88,16 @@ impl Workers {
     /// Answers a request that needs no engine. The error is the cause of a crash.
     pub async fn read(&self, request: &Request) -> Result<Response, String> {
         self.reader.call_twice(request, &self.attachments(request), &drop).await
+    }
+
+    /// Reads a slide through without a model.
+    pub async fn preview(
+        &self,
+        slide: &SlideFiles,
+        progress: &dyn Fn(Progress),
+    ) -> Result<Response, String> {
+        let request = Request::Preview(slide.clone());
+        self.cpu.call_twice(&request, &self.attachments(&request), progress).await
     }
 
     /// Answers a request on the best engine that works, and says why if that was not the GPU.

@@ -1,5 +1,6 @@
 //! Everything that is open, as signals, and the actions that change it.
 
+mod example;
 mod models;
 mod opening;
 mod recent;
@@ -27,13 +28,12 @@ use crate::workers::{Turns, Workers};
 #[derive(Clone)]
 pub struct Shown {
     pub slide: SlideId,
-    /// `None` for scores that were only read.
+    /// `None` for what was only read from the slide's files.
     pub model: Option<ModelRef>,
     pub prediction: Arc<Prediction>,
     pub took: Duration,
     /// Why the CPU did the work, if it did.
     pub why_cpu: Option<String>,
-    pub is_example: bool,
 }
 
 /// How a slide has fared with the model in use. One that has not been run has no status.
@@ -73,6 +73,7 @@ pub struct Workspace {
     pub listing: RwSignal<usize>,
     /// Whether the example is on its way or on screen, as it is until the user opens something.
     pub in_example: RwSignal<bool>,
+    pub example_model: RwSignal<Option<Model>>,
     backstage: StoredValue<Rc<Backstage>, LocalStorage>,
 }
 
@@ -110,6 +111,7 @@ impl Workspace {
             listing: RwSignal::default(),
             questions: RwSignal::default(),
             in_example: RwSignal::new(true),
+            example_model: RwSignal::default(),
             backstage: StoredValue::new_local(Rc::new(backstage)),
         }
     }

@@ -26,10 +26,10 @@ impl Workspace {
     /// Switches to another model and runs it on every slide.
     pub fn select_model(self, model: Model) {
         self.notices.set(Vec::new());
-        self.leave_example();
-        self.cancel();
-        self.use_model(model);
-        self.run_in_background(self.all_slides());
+        if !self.is_example_model(&model) {
+            self.leave_example();
+        }
+        self.switch_to(model);
     }
 
     /// Gives one of a model's settings a value, and switches to the model that results.
@@ -63,21 +63,11 @@ impl Workspace {
     /// Reads a model and lists it, in the place of the same file opened earlier.
     pub(super) async fn open_model(self, source: ModelRef) -> Result<Model, Problem> {
         let is_same = |other: &ModelRef| self.is_same_file(&other.file, &source.file);
-        let outcome = match self.backstage().workers.read(&Request::Describe(source.clone())).await
-        {
-            Ok(Response::Described(info)) => Ok(Model { source: source.clone(), info }),
-            Ok(Response::Refused(problem)) => Err(problem),
-            other => Err(crashed(&source.file, &other.err().unwrap_or_default())),
-        };
+        let outcome = self.describe(source.clone()).await;
         match &outcome {
             Ok(model) => {
                 self.questions.write().retain(|question| !is_same(&question.source));
-                self.models.update(|models| {
-                    match models.iter_mut().find(|old| is_same(&old.source)) {
-                        Some(old) => *old = model.clone(),
-                        None => models.push(model.clone()),
-                    }
-                });
+                self.list_model(model);
             }
             Err(Problem { setting: Some(setting), .. }) => self.questions.update(|questions| {
                 questions.retain(|question| !is_same(&question.source));
@@ -86,6 +76,29 @@ impl Workspace {
             Err(_) => {}
         }
         outcome
+    }
+
+    pub(super) async fn describe(self, source: ModelRef) -> Result<Model, Problem> {
+        match self.backstage().workers.read(&Request::Describe(source.clone())).await {
+            Ok(Response::Described(info)) => Ok(Model { source, info }),
+            Ok(Response::Refused(problem)) => Err(problem),
+            other => Err(crashed(&source.file, &other.err().unwrap_or_default())),
+        }
+    }
+
+    pub(super) fn list_model(self, model: &Model) {
+        let mut models = self.models.write();
+        match models.iter_mut().find(|old| self.is_same_file(&old.source.file, &model.source.file))
+        {
+            Some(old) => *old = model.clone(),
+            None => models.push(model.clone()),
+        }
+    }
+
+    pub(super) fn switch_to(self, model: Model) {
+        self.cancel();
+        self.use_model(model);
+        self.run_in_background(self.all_slides());
     }
 
     pub(super) fn use_model(self, model: Model) {

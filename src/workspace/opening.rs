@@ -1,13 +1,12 @@
 //! From dropped files to slides and a model that are ready to run.
 
 use leptos::prelude::*;
-use milscope_core::catalog::{Added, Catalog, Recognised, SlideFiles};
-use milscope_core::file::{FileRef, Problem};
+use milscope_core::catalog::{Added, Recognised, SlideFiles};
+use milscope_core::file::{FileRef, Problem, Role};
 use milscope_core::messages::{Request, Response};
 use milscope_core::model::ModelRef;
 use milscope_core::naming;
 use milscope_core::prediction::Prediction;
-use milscope_core::settings::Choices;
 
 use super::running::Batch;
 use super::{Workspace, crashed};
@@ -59,25 +58,6 @@ impl Workspace {
         outcome
     }
 
-    /// Runs the example without listing its files, unless the user has opened something first.
-    pub async fn open_example(self, files: Vec<NamedFile>) {
-        let backstage = self.backstage();
-        let turn = backstage.opening.take().await;
-        let Added { slides, models, .. } = Catalog::default().add(self.recognise(files).await);
-        let model =
-            models.into_iter().next().map(|file| ModelRef { file, choices: Choices::new() });
-        drop(turn);
-
-        if self.in_example.get_untracked() {
-            let batch = Batch { is_example: true, ..Batch::new(slides, model) };
-            self.run(batch, &mut Outcome::default(), |_| ()).await;
-            if self.shown.read_untracked().is_none() {
-                self.in_example.set(false);
-            }
-        }
-        backstage.workers.warm_up_gpu().await;
-    }
-
     async fn while_listing<T>(self, work: impl Future<Output = T>) -> T {
         *self.listing.write() += 1;
         let output = work.await;
@@ -91,25 +71,25 @@ impl Workspace {
         let recognised = self.recognise(intake.files).await;
         let all_readable = recognised.problems.is_empty();
         let accepted = recognised.entries.len() + recognised.tables.len();
-        let before = self.catalog.get_untracked();
-        let Added { mut slides, models: mut files, problems: found } =
-            self.catalog.write().add(recognised);
-        problems.extend(found);
-
-        let brought = files.len();
-        if files.is_empty() && !intake.choices.is_empty() {
+        let brought = recognised.entries.iter().filter(|entry| entry.role == Role::Model);
+        let mut files: Vec<_> = brought.map(|entry| entry.file.clone()).collect();
+        let has_data = accepted > files.len();
+        if files.is_empty() && !intake.choices.is_empty() && !self.in_example.get_untracked() {
             files.extend(self.model_in_use().map(|model| model.file));
         }
-        let (mut models, asked) = (Vec::new(), files.len());
+        let (mut models, mut refusals, asked) = (Vec::new(), Vec::new(), files.len());
         for file in files {
             match self.open_model(ModelRef { file, choices: intake.choices.clone() }).await {
                 Ok(model) => models.push(model),
-                Err(problem) => problems.push(problem),
+                Err(problem) => refusals.push(problem),
             }
         }
-        if accepted + models.len() > brought {
+        if has_data || !models.is_empty() {
             self.leave_example();
         }
+        let before = self.catalog.get_untracked();
+        let Added { mut slides, problems: found, .. } = self.catalog.write().add(recognised);
+        problems.extend(found.into_iter().chain(refusals));
 
         // Slides that came with a broken model were not meant for the one already in use.
         let in_doubt = models.is_empty()
@@ -126,15 +106,7 @@ impl Workspace {
         Batch { before, ..Batch::new(slides, self.model_in_use().filter(|_| !in_doubt)) }
     }
 
-    pub(super) fn leave_example(self) {
-        if self.in_example.get_untracked() {
-            self.cancel();
-            self.in_example.set(false);
-            self.shown.set(None);
-        }
-    }
-
-    async fn recognise(self, files: Vec<NamedFile>) -> Recognised {
+    pub(super) async fn recognise(self, files: Vec<NamedFile>) -> Recognised {
         let backstage = self.backstage();
 
         let hold = |NamedFile { path, file }| FileRef {

@@ -8,7 +8,7 @@ use milscope_core::catalog::{Catalog, SlideFiles};
 use milscope_core::file::Problem;
 use milscope_core::messages::{Request, Response};
 use milscope_core::model::ModelRef;
-use milscope_core::prediction::Prediction;
+use milscope_core::prediction::{Prediction, Subject};
 use milscope_core::words;
 
 use super::opening::Outcome;
@@ -22,12 +22,11 @@ pub(super) struct Batch {
     pub model: Option<ModelRef>,
     /// The catalog as it was before the files that gave rise to this batch.
     pub before: Catalog,
-    pub is_example: bool,
 }
 
 impl Batch {
     pub fn new(slides: Vec<SlideFiles>, model: Option<ModelRef>) -> Self {
-        Self { slides, model, before: Catalog::default(), is_example: false }
+        Self { slides, model, before: Catalog::default() }
     }
 
     fn model_for(&self, slide: &SlideFiles) -> Option<&ModelRef> {
@@ -58,8 +57,16 @@ impl Workspace {
         mut each: impl FnMut(&Prediction),
     ) {
         let has_model = batch.model.is_some();
-        let waiting = batch.slides.extract_if(.., |slide| slide.needs_model() && !has_model);
-        outcome.postpone(waiting, "No model is ready for this slide yet; open one to run it.");
+        let waiting =
+            Vec::from_iter(batch.slides.extract_if(.., |slide| slide.needs_model() && !has_model));
+        // With no model at all, a first look at the features is better than nothing.
+        if batch.slides.is_empty() && self.model_in_use().is_none() {
+            batch.slides.extend(waiting.first().cloned());
+        }
+        outcome.postpone(
+            waiting.into_iter(),
+            "No model is ready for this slide yet; open one to run it.",
+        );
         if batch.slides.is_empty() {
             return;
         }
@@ -71,7 +78,9 @@ impl Workspace {
             for slide in &batch.slides {
                 match self.result(slide, &batch, finished + 1).await {
                     Ok(shown) => {
-                        each(&shown.prediction);
+                        if has_model || !slide.needs_model() {
+                            each(&shown.prediction);
+                        }
                         self.succeed(slide, shown, wish.take() == Some(backstage.wish.get()));
                     }
                     Err(problem) => {
@@ -111,17 +120,13 @@ impl Workspace {
             self.job.set(Some(Job { slide: slide.id(), name, place, progress }));
         };
         announce(None);
-        let started = now();
+        let (started, progress) = (now(), |so_far| announce(Some(so_far)));
         let answer = if let Some(model) = model {
             let request = Request::Predict { model: model.clone(), slide: slide.clone() };
-            let haste = if batch.is_example { Haste::AtOnce } else { Haste::Normal };
-            backstage.workers.compute(&request, haste, &|so_far| announce(Some(so_far))).await
+            let haste = if self.in_example.get_untracked() { Haste::AtOnce } else { Haste::Normal };
+            backstage.workers.compute(&request, haste, &progress).await
         } else {
-            backstage
-                .workers
-                .read(&Request::ReadScores(slide.clone()))
-                .await
-                .map(|response| (response, None))
+            backstage.workers.preview(slide, &progress).await.map(|response| (response, None))
         };
         self.job.set(None);
 
@@ -133,7 +138,6 @@ impl Workspace {
                     prediction: Arc::from(prediction),
                     took: now().saturating_sub(started),
                     why_cpu,
-                    is_example: batch.is_example,
                 };
                 backstage.recent.borrow_mut().keep(slide.clone(), shown.clone());
                 Ok(shown)
@@ -145,16 +149,19 @@ impl Workspace {
 
     fn succeed(self, slide: &SlideFiles, shown: Shown, is_wished_for: bool) {
         let prediction = &shown.prediction;
-        let verdict = prediction.verdict().map(|(title, value)| format!("{title} · {value}"));
-        let verdict = verdict.unwrap_or_else(|| {
-            let kind = if slide.needs_model() { "Attention" } else { "Scores" };
-            format!("{kind} · {}", words::patches(prediction.patches()))
-        });
-        if !shown.is_example {
-            self.set_status(slide, shown.model.as_ref(), Status::Done(verdict));
+        let patches = words::patches(prediction.patches());
+        let summary = match (prediction.verdict(), &prediction.subject) {
+            (Some((title, value)), _) => Some(format!("{title} · {value}")),
+            (None, Subject::Attention(_)) => Some(format!("Attention · {patches}")),
+            (None, Subject::Scores) => Some(format!("Scores · {patches}")),
+            (None, Subject::Magnitudes { .. }) => None,
+        };
+        if let Some(summary) = summary {
+            let mark = if prediction.doubt.is_some() { " · doubtful" } else { "" };
+            self.set_status(slide, shown.model.as_ref(), Status::Done(summary + mark));
         }
 
-        let is_open = shown.is_example || self.catalog.read_untracked().slide(slide.id()).is_some();
+        let is_open = self.catalog.read_untracked().slide(slide.id()).is_some();
         if is_wished_for && is_open {
             self.shown.set(Some(shown));
         }
@@ -170,9 +177,7 @@ impl Workspace {
 
     /// A slide that worked until it gained the file at fault goes back to how it was.
     fn fail(self, slide: &SlideFiles, batch: &Batch, problem: &Problem) {
-        if !batch.is_example {
-            self.notices.write().push(problem.clone());
-        }
+        self.notices.write().push(problem.clone());
         match batch.before.slide(slide.id()) {
             Some(earlier) if earlier != slide && problem.file != slide.bag.path => {
                 self.catalog.write().restore(earlier.clone());

@@ -14,19 +14,6 @@ test.beforeEach(async ({ app }) => {
   await expect(app.slideName).toBeVisible();
 });
 
-test("a first visit shows the example, whose model is not applied to a user's bag", async ({
-  app,
-  page,
-}) => {
-  await expect(page.getByText("Example.")).toBeVisible();
-  await expect(page.locator(".map")).toHaveCount(2);
-
-  const report = await app.open([["../../../www/example/idc_14082.npy", "mine.npy"]]);
-  expect(report.slides).toEqual([]);
-  expect(report.errors[0].message).toContain("No model");
-  await expect(page.getByRole("heading", { name: "Now drop a model" })).toBeVisible();
-});
-
 test("files can be dropped one at a time, and the page says what is missing", async ({
   app,
   page,

@@ -15,12 +15,13 @@ pub struct Recipe {
     pub weight_decay: f64,
     /// The share of the embedding that is zeroed at each step.
     pub dropout: f64,
-    /// The share of features that is zeroed at each step.
-    pub feature_dropout: f64,
     /// The share of patches that is left out at each step.
     pub patch_dropout: f64,
     /// Whether each feature is given mean 0 and deviation 1. The saved first layer then does this.
     pub standardise: bool,
+    /// How strongly attention favours unusual patches at the start; 0 for PyTorch's initialisation.
+    /// It needs standardised features.
+    pub novelty: f64,
     /// The epochs over which a moving average of the weights is taken, and saved; 0 for none.
     pub averaging: f64,
     /// Whether each class counts equally in the loss, however few its slides.
@@ -30,7 +31,8 @@ pub struct Recipe {
     pub clamp_loss: bool,
     /// The share of training slides on which the epoch is chosen; 0 keeps the last.
     pub validation: f64,
-    /// Training stops after this many epochs without a better one; 0 for never.
+    /// Training stops after this many epochs without a better one; 0 for never. A model that is
+    /// no better than chance yet is not stopped.
     pub patience: usize,
 }
 
@@ -41,7 +43,7 @@ impl Recipe {
         learning_rate: 5e-4,
         weight_decay: 1e-4,
         dropout: 0.25,
-        feature_dropout: 0.0,
+        novelty: 0.0,
         patch_dropout: 0.0,
         standardise: false,
         averaging: 0.0,
@@ -51,18 +53,25 @@ impl Recipe {
         patience: 0,
     };
 
-    /// Milscope's own. `docs/training.md` says how it was chosen.
-    pub const STANDARD: Self = Self {
-        epochs: 30,
-        patch_dropout: 0.25,
-        standardise: true,
-        averaging: 3.0,
-        balance_classes: true,
-        clamp_loss: false,
-        validation: 0.15,
-        patience: 10,
-        ..Self::REFERENCE
-    };
+    /// Milscope's own, for a cohort with this many patches to learn from. `docs/training.md` says
+    /// how it was chosen.
+    pub fn standard(patches: usize) -> Self {
+        Self {
+            epochs: 30,
+            // Few patches are soon learnt by heart. Among many, the pull of a rare one is faint,
+            // and a strong decay would drown it.
+            weight_decay: (300.0 / patches as f64).clamp(1e-4, 0.03),
+            patch_dropout: 0.25,
+            standardise: true,
+            novelty: 5.0,
+            averaging: 3.0,
+            balance_classes: true,
+            clamp_loss: false,
+            validation: 0.15,
+            patience: 6,
+            ..Self::REFERENCE
+        }
+    }
 }
 
 /// What a file that does not record a setting was trained with.

@@ -4,6 +4,9 @@ use fastrand::Rng;
 use milscope_formats::{Array, Contents};
 use serde::Serialize;
 
+use crate::Blueprint;
+use crate::blueprint::AttentionLayers;
+
 /// The sizes of an attention-MIL model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Architecture {
@@ -61,5 +64,25 @@ impl Architecture {
             &[("classifier.0", [logits, embedding])],
         ]
         .concat()
+    }
+}
+
+impl Blueprint {
+    /// Makes a fresh model attend more to patches that are far from the average one.
+    ///
+    /// With random signs it is a coin toss whether a few odd patches among thousands start with
+    /// more attention or with less, and with less they may never be found. On standardised
+    /// features the mean of a patch's embedding grows with its distance from the average, so that
+    /// mean is added to each hidden unit, and each unit is made to count for the score.
+    pub fn favour_novelty(&mut self, strength: f32) {
+        /// Of `relu(x)`, for the variance of 1/3 that a fresh layer gives.
+        const USUAL_MEAN: f32 = 0.23;
+
+        for AttentionLayers { value, score, .. } in &mut self.attention {
+            let step = strength / value.inputs as f32;
+            value.weight.iter_mut().for_each(|weight| *weight += step);
+            value.bias.iter_mut().flatten().for_each(|bias| *bias -= strength * USUAL_MEAN);
+            score.weight.iter_mut().for_each(|weight| *weight = weight.abs());
+        }
     }
 }

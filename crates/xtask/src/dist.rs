@@ -1,10 +1,10 @@
 //! `cargo xtask dist`.
 
-use std::env::consts::{ARCH, EXE_SUFFIX, OS};
+use std::env::consts::{ARCH, OS};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use xshell::cmd;
@@ -36,14 +36,11 @@ pub fn run(tools: &Tools, only: Option<Product>) -> Result<()> {
     Ok(())
 }
 
-/// Builds the CLI and gives its path, wherever Cargo is set to put it.
+/// Builds the CLI and gives its path.
 fn build_cli(tools: &Tools) -> Result<PathBuf> {
     announce("Building the CLI");
     cmd!(tools.shell, "cargo build --locked --release -p milscope").run()?;
-    let metadata = cmd!(tools.shell, "cargo metadata --format-version 1 --no-deps").read()?;
-    let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
-    let target = metadata["target_directory"].as_str().context("Cargo names no target folder")?;
-    Ok(Path::new(target).join(format!("release/milscope{EXE_SUFFIX}")))
+    tools.cli("release")
 }
 
 /// Packs a program, or all that is in a folder, with the project's papers.

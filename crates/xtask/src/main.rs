@@ -32,7 +32,7 @@ enum Task {
     Test,
     /// Check formatting, lints and types
     Lint,
-    /// Measure the page on a bag of 200,000 patches
+    /// Measure the page on large bags and a large folder
     Bench,
     /// Pack the site and this platform's CLI into archives in pkg
     Dist {
@@ -60,6 +60,7 @@ fn run(task: Task) -> Result<()> {
             tools.for_browser()?;
             announce("Running the Rust tests");
             cmd!(sh, "cargo test --locked {NATIVE...}").run()?;
+            sh.set_var("MILSCOPE_CLI", tools.cli("debug")?);
             in_browser(&tools, "test")
         }
         Task::Lint => lint::run(&tools),

@@ -112,6 +112,15 @@ impl Tools {
         Ok(python)
     }
 
+    /// Where Cargo puts the CLI: in the folder `debug` or `release`, wherever that is set to be.
+    pub fn cli(&self, folder: &str) -> Result<PathBuf> {
+        let metadata = cmd!(self.shell, "cargo metadata --format-version 1 --no-deps").read()?;
+        let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
+        let target =
+            metadata["target_directory"].as_str().context("Cargo names no target folder")?;
+        Ok(Path::new(target).join(folder).join(format!("milscope{}", env::consts::EXE_SUFFIX)))
+    }
+
     fn cargo_install(
         &self,
         package: &str,

@@ -13,6 +13,7 @@ export interface Report {
     classes: string[];
     probabilities: number[] | null;
     values: number[] | null;
+    warning: string | null;
     patch_size: number | null;
     coords: number[][] | null;
     scores: number[][];

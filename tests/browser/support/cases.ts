@@ -96,7 +96,7 @@ function readFloats(path: string): number[] {
   return [...new Float32Array(data.buffer)];
 }
 
-function expectClose(actual: number[], expected: number[]): void {
+export function expectClose(actual: number[], expected: number[]): void {
   expect(actual).toHaveLength(expected.length);
   const differences = actual.map((value, index) => Math.abs(value - expected[index]));
   expect(Math.max(0, ...differences)).toBeLessThan(TOLERANCE);

@@ -90,7 +90,7 @@ fn wanted(mut paths: Vec<String>, features: &str) -> anyhow::Result<Vec<String>>
 
 fn fetch(hub: &ApiRepo, path: &str, place: &Path, downloads: &Path) -> anyhow::Result<()> {
     let downloaded = hub.get(path)?;
-    fs::create_dir_all(place.with_file_name("."))?;
+    place.parent().map(fs::create_dir_all).transpose()?;
     if path.ends_with(".tar.gz") {
         let draft = downloads.join("unpacking");
         let unpacked = unpack(&downloaded, &draft);

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
-use milscope_core::cohort::{Fold, Roster, Scheme, partition};
+use milscope_core::cohort::{Fold, Part, Roster, Scheme, partition};
 use milscope_core::words;
 use milscope_engine::{Survey, common_ground};
 use milscope_formats::limits;
@@ -83,7 +83,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         );
     }
 
-    let (cohort, recipe) = (Cohort::read(arguments)?, arguments.recipe.recipe());
+    let cohort = Cohort::read(arguments)?;
+    let recipe = arguments.recipe.recipe(cohort.patches());
     let mut device = Device::start(arguments.device)?;
     for (folder, fold) in runs {
         let parts = partition(
@@ -114,6 +115,15 @@ impl Arguments {
 }
 
 impl Cohort {
+    /// The number of patches outside the dataset's test split.
+    fn patches(&self) -> usize {
+        let members = self.roster.members.iter().zip(&self.roster.slides);
+        members
+            .filter(|(member, _)| member.part != Some(Part::Test))
+            .map(|(_, &slide)| self.surveys[slide].moments.patches())
+            .sum()
+    }
+
     fn read(Arguments { source, model, .. }: &Arguments) -> anyhow::Result<Self> {
         let mut dataset = source.list()?;
         let surveys = dataset.survey();

@@ -80,10 +80,6 @@ pub struct RecipeOptions {
     #[arg(long, value_name = "SHARE", value_parser = share)]
     dropout: Option<f64>,
 
-    /// The share of features that is zeroed at each step
-    #[arg(long, value_name = "SHARE", value_parser = share)]
-    feature_dropout: Option<f64>,
-
     /// The share of patches that is left out at each step
     #[arg(long, value_name = "SHARE", value_parser = share)]
     patch_dropout: Option<f64>,
@@ -91,6 +87,10 @@ pub struct RecipeOptions {
     /// Whether to give each feature mean 0 and deviation 1
     #[arg(long, value_name = "BOOL")]
     standardise: Option<bool>,
+
+    /// How strongly attention favours unusual patches at the start, if features are standardised
+    #[arg(long, value_name = "STRENGTH", value_parser = amount)]
+    novelty: Option<f64>,
 
     /// The epochs over which weights are averaged; 0 for none
     #[arg(long, value_name = "EPOCHS", value_parser = amount)]
@@ -110,9 +110,10 @@ pub struct RecipeOptions {
 }
 
 impl RecipeOptions {
-    pub fn recipe(&self) -> Recipe {
+    /// The recipe for a cohort with this many patches outside its test split.
+    pub fn recipe(&self, patches: usize) -> Recipe {
         let base = match self.recipe {
-            RecipeName::Default => Recipe::STANDARD,
+            RecipeName::Default => Recipe::standard(patches),
             RecipeName::Reference => Recipe::REFERENCE,
         };
         Recipe {
@@ -120,7 +121,7 @@ impl RecipeOptions {
             learning_rate: self.lr.unwrap_or(base.learning_rate),
             weight_decay: self.weight_decay.unwrap_or(base.weight_decay),
             dropout: self.dropout.unwrap_or(base.dropout),
-            feature_dropout: self.feature_dropout.unwrap_or(base.feature_dropout),
+            novelty: self.novelty.unwrap_or(base.novelty),
             patch_dropout: self.patch_dropout.unwrap_or(base.patch_dropout),
             standardise: self.standardise.unwrap_or(base.standardise),
             averaging: self.averaging.unwrap_or(base.averaging),

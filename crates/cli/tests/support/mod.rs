@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used, reason = "tests")]
 #![allow(dead_code, reason = "each test program uses some of this")]
 
+pub mod cohort;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -52,9 +54,36 @@ impl Desk {
         self.write(name, fs::read(fixtures().join(fixture)).unwrap());
     }
 
-    pub fn run(&self, command: &str) -> Run {
-        Run::new(self.0.path(), command.split_whitespace())
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_slice(&fs::read(self.path(name)).unwrap()).unwrap()
     }
+
+    pub fn command(&self, line: &str) -> Command {
+        command(self.0.path(), line.split_whitespace())
+    }
+
+    pub fn run(&self, line: &str) -> Run {
+        Run::of(&mut self.command(line))
+    }
+
+    #[track_caller]
+    pub fn succeed(&self, line: &str) -> Run {
+        let run = self.run(line);
+        assert!(run.succeeded, "{}", run.stderr);
+        run
+    }
+
+    #[track_caller]
+    pub fn refuse(&self, line: &str, cause: &str) {
+        let run = self.run(line);
+        assert!(!run.succeeded && run.stderr.contains(cause), "{}", run.stderr);
+    }
+}
+
+fn command<'a>(folder: &Path, arguments: impl IntoIterator<Item = &'a str>) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_milscope"));
+    command.current_dir(folder).args(arguments);
+    command
 }
 
 /// What a run printed, and whether it succeeded.
@@ -67,8 +96,11 @@ pub struct Run {
 impl Run {
     /// Runs `milscope` in `folder`.
     pub fn new<'a>(folder: &Path, arguments: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_milscope"));
-        let output = command.current_dir(folder).args(arguments).output().unwrap();
+        Self::of(&mut command(folder, arguments))
+    }
+
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|o| String::from_utf8(o).unwrap());
         assert!(!stderr.contains("panicked"), "{stderr}");

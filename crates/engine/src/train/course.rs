@@ -69,7 +69,10 @@ impl Course {
     /// Starts from fresh weights. A GPU must first give the CPU's gradients on a synthetic bag.
     pub async fn new(brief: Brief, engine: &Engine) -> Result<Self, Failure> {
         let checkpoint = brief.architecture.initialise(&mut Rng::with_seed(brief.seed).fork());
-        let start = import(&checkpoint, &Choices::new()).map_err(Failure::device)?;
+        let mut start = import(&checkpoint, &Choices::new()).map_err(Failure::device)?;
+        if brief.recipe.standardise && brief.recipe.novelty > 0.0 {
+            start.favour_novelty(brief.recipe.novelty as f32);
+        }
         let course = Self::from_weights(brief, start, engine);
         if engine.kind != EngineKind::Cpu {
             let on_cpu =
@@ -118,7 +121,15 @@ impl Course {
     /// Whether the last epoch has been reached, or patience has run out.
     pub fn is_over(&self) -> bool {
         let (Recipe { epochs, patience, .. }, done) = (&self.brief.recipe, self.history.0.len());
-        done >= *epochs || (*patience > 0 && done - self.history.best() >= *patience)
+        let (best, chance) = (self.history.best(), (self.brief.slides.len() as f64).ln());
+        // On large bags nothing may happen for many epochs, until attention finds the rare patches.
+        let has_learnt = self
+            .history
+            .0
+            .iter()
+            .filter_map(|epoch| epoch.validation)
+            .any(|v| v.loss < 0.95 * chance);
+        done >= *epochs || (*patience > 0 && done - best >= *patience && has_learnt)
     }
 
     /// What makes examples of bags.

@@ -73,9 +73,6 @@ impl Preparer {
                 }
             }
         }
-        if let Some(mask) = mask(features.len(), recipe.feature_dropout, &mut random) {
-            features.iter_mut().zip(mask).for_each(|(value, factor)| *value *= factor);
-        }
         let patches = features.len() / width;
         let mask = mask(patches * self.embedding, recipe.dropout, &mut random);
         Example {
