@@ -83,7 +83,7 @@ impl Sheet {
                 match load_model(&disk, &model) {
                     Ok(blueprint) => self.model(&blueprint),
                     Err(Problem { message, setting: Some(setting), .. }) => {
-                        self.say("Needs", [message, terminal::usage(&setting)])
+                        self.say("Needs", [message, terminal::usage(&setting)]);
                     }
                     Err(problem) => return Err(problem),
                 }
@@ -135,7 +135,7 @@ impl Sheet {
             }
             Role::Scores => self.patches(file, contents, &read_scores(file, contents)?.0, role)?,
             Role::Coords => {
-                self.patches(file, contents, &Patches::described_by(contents, role)?, role)?
+                self.patches(file, contents, &Patches::described_by(contents, role)?, role)?;
             }
             Role::SlideLabel => self.say("Label", [read_slide_label(contents)?]),
             Role::SlideTable => {

@@ -55,7 +55,7 @@ impl Hub {
         let (server, hub) = (Server::http("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(self)));
         let (address, shared) = (format!("http://{}", server.server_addr()), Arc::clone(&hub));
         thread::spawn(move || {
-            server.incoming_requests().for_each(|request| shared.lock().unwrap().answer(request))
+            server.incoming_requests().for_each(|request| shared.lock().unwrap().answer(request));
         });
         (address, hub)
     }
@@ -144,7 +144,7 @@ fn a_release_is_unpacked_into_a_dataset_and_a_partial_download_goes_on() {
 fn a_damaged_archive_leaves_no_folder_and_is_fetched_again() {
     let (desk, (address, hub)) = (Desk::new(), Hub::with_release().serve());
     let flip = || {
-        *hub.lock().unwrap().files.get_mut(FEATURES).unwrap().iter_mut().nth_back(5).unwrap() ^= 1
+        *hub.lock().unwrap().files.get_mut(FEATURES).unwrap().iter_mut().nth_back(5).unwrap() ^= 1;
     };
     let folder = desk.path("datasets/panda").join(FEATURES.trim_end_matches(".tar.gz"));
     flip();

@@ -98,7 +98,7 @@ fn training_stops_early_and_the_model_is_that_of_the_best_epoch() {
             npy(vec![u8::from(slide % 2 == 0)], 1),
         );
     }
-    train(&desk, "--epochs 200 --patience 3 --validation 0.3 --weight-decay 0");
+    train(&desk, "--epochs 200 --patience 3 --validation 0.3 --attention-decay 0");
     let record = desk.json("w/attention/run.json");
     let best = record["best_epoch"].as_u64().unwrap() as usize;
     assert_eq!(record["epochs"].as_array().unwrap().len(), best + 3);

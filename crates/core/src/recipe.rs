@@ -13,6 +13,8 @@ pub struct Recipe {
     pub learning_rate: f64,
     /// Of L2 regularisation, which is added to the gradient.
     pub weight_decay: f64,
+    /// Further L2 on the attention layers alone, which keeps attention spread out.
+    pub attention_decay: f64,
     /// The share of the embedding that is zeroed at each step.
     pub dropout: f64,
     /// The share of patches that is left out at each step.
@@ -42,6 +44,7 @@ impl Recipe {
         epochs: 10,
         learning_rate: 5e-4,
         weight_decay: 1e-4,
+        attention_decay: 0.0,
         dropout: 0.25,
         novelty: 0.0,
         patch_dropout: 0.0,
@@ -53,17 +56,18 @@ impl Recipe {
         patience: 0,
     };
 
-    /// Milscope's own, for a cohort with this many patches to learn from. `docs/training.md` says
-    /// how it was chosen.
-    pub fn standard(patches: usize) -> Self {
+    /// Milscope's own, for a cohort with so many slides and patches to learn from.
+    /// `docs/training.md` says how it was chosen.
+    pub fn standard(slides: usize, patches: usize) -> Self {
+        let bag_size = patches as f64 / slides as f64;
         Self {
             epochs: 30,
-            // Few patches are soon learnt by heart. Among many, the pull of a rare one is faint,
-            // and a strong decay would drown it.
-            weight_decay: (300.0 / patches as f64).clamp(1e-4, 0.03),
+            // Attention soon learns a few small bags by heart. But one patch pulls on it with a
+            // force of about 1 / bag_size, which the decay must not outweigh.
+            attention_decay: bag_size.recip().min(0.025) * (300.0 / slides as f64).min(1.0),
             patch_dropout: 0.25,
             standardise: true,
-            novelty: 5.0,
+            novelty: if bag_size < 500.0 { 0.0 } else { 15.0 },
             averaging: 3.0,
             balance_classes: true,
             clamp_loss: false,

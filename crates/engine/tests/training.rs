@@ -5,13 +5,14 @@
 use std::fs;
 use std::path::Path;
 
+use burn::tensor::{Device, Tensor, TensorData};
 use milscope_core::profile::{Moments, Profile};
 use milscope_core::recipe::Recipe;
 use milscope_core::settings::Choices;
 use milscope_engine::Engine;
 use milscope_engine::train::{Brief, Course, Epoch, History, Validation};
 use milscope_formats::{Bytes, Contents};
-use milscope_models::{Architecture, Blueprint, import};
+use milscope_models::{Architecture, AttentionMil, Blueprint, import};
 use pollster::block_on;
 
 fn open(name: &str, file: &str) -> Contents {
@@ -58,6 +59,7 @@ fn follows_pytorch(name: &str, gated: bool, slides: &[usize]) {
         weight_decay: 1e-2,
         dropout: 0.0,
         balance_classes: !binary,
+        attention_decay: if binary { 0.0 } else { 0.2 },
         ..Recipe::REFERENCE
     };
     let start = import(&open(name, "start.safetensors"), &Choices::new()).unwrap();
@@ -105,7 +107,7 @@ fn one_epoch(course: &mut Course) {
 fn a_saved_course_goes_on_exactly_as_it_would_have_but_only_with_its_own_brief() {
     let start = |seed| {
         block_on(Course::new(
-            Brief { seed, ..brief(true, &[3, 3], Recipe::standard(120)) },
+            Brief { seed, ..brief(true, &[3, 3], Recipe::standard(6, 120)) },
             &Engine::cpu(),
         ))
         .unwrap()
@@ -156,7 +158,7 @@ fn the_best_epoch_on_validation_is_kept_or_else_the_last() {
 fn patience_runs_out_only_once_something_has_been_learnt() {
     let epochs_run = |first_loss| {
         let mut course =
-            block_on(Course::new(brief(false, &[3, 3], Recipe::standard(120)), &Engine::cpu()))
+            block_on(Course::new(brief(false, &[3, 3], Recipe::standard(6, 120)), &Engine::cpu()))
                 .unwrap();
         while !course.is_over() {
             let loss = first_loss + 0.01 * course.history().0.len() as f64;
@@ -165,4 +167,23 @@ fn patience_runs_out_only_once_something_has_been_learnt() {
         course.history().0.len()
     };
     assert_eq!([0.5, 0.69].map(epochs_run), [7, 30]);
+}
+
+#[test]
+fn novelty_raises_odd_patches_and_leaves_plain_ones_alone() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let architecture =
+        Architecture { features: 64, embedding: 500, hidden: 128, gated: false, classes: 2 };
+    let mut blueprint = import(&architecture.initialise(&mut random), &Choices::new()).unwrap();
+    blueprint.favour_novelty(15.0);
+
+    let device = Device::flex();
+    let model = AttentionMil::new(&blueprint, &device);
+    let [plain, usual, odd] = [0.5, 1.0, 2.0].map(|deviation| {
+        let values = (0..50 * 64).map(|_| if random.bool() { deviation } else { -deviation });
+        let patches =
+            Tensor::from_data(TensorData::new(Vec::<f32>::from_iter(values), [50, 64]), &device);
+        model.scores(&model.embed(patches)).mean().into_scalar::<f32>()
+    });
+    assert!(odd > usual + 3.0 && plain > usual - 0.5, "{plain} {usual} {odd}");
 }

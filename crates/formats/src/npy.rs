@@ -36,12 +36,13 @@ pub(crate) fn open(bytes: &Bytes) -> Result<Array> {
 pub(crate) fn open_archive(members: &BTreeMap<String, Bytes>) -> Result<Contents> {
     let mut contents = Contents::new("NumPy archive");
     for (path, bytes) in members {
-        let array = match open(path.ends_with(".npy").then_some(bytes).ok_or(Error::Archive)?) {
+        let name = path.strip_suffix(".npy").ok_or(Error::Archive)?;
+        let array = match open(bytes) {
             Err(Error::Objects) => Array::unreadable("object".to_owned()),
             Err(Error::NotNumbers(kind)) => Array::unreadable(kind),
             array => array?,
         };
-        contents.arrays.insert(path.trim_end_matches(".npy").to_owned(), array);
+        contents.arrays.insert(name.to_owned(), array);
     }
     Ok(contents)
 }

@@ -15,6 +15,12 @@ pub(crate) struct AttentionLayers {
     pub score: Layer,
 }
 
+impl AttentionLayers {
+    fn layers(&self) -> impl Iterator<Item = &Layer> {
+        [&self.value].into_iter().chain(&self.gate).chain([&self.score])
+    }
+}
+
 /// The layers from the pooled vectors to the logits.
 #[derive(Clone, Debug)]
 pub(crate) enum HeadLayers {
@@ -66,6 +72,19 @@ impl Blueprint {
         self.layers().flat_map(of_layer).collect()
     }
 
+    /// For each of its [`parameters`](Self::parameters), whether it is of an attention layer.
+    pub fn attention_parameters(&self) -> impl Iterator<Item = bool> {
+        let is_own = |layer: &Layer| {
+            self.attention
+                .iter()
+                .flat_map(AttentionLayers::layers)
+                .any(|own| own.name == layer.name)
+        };
+        self.layers().flat_map(move |layer| {
+            std::iter::repeat_n(is_own(layer), 1 + usize::from(layer.bias.is_some()))
+        })
+    }
+
     /// The same layers with other [`parameters`](Self::parameters).
     #[must_use]
     pub fn with_parameters(&self, parameters: &[Vec<f32>]) -> Self {
@@ -104,10 +123,7 @@ impl Blueprint {
     }
 
     pub(crate) fn layers(&self) -> impl Iterator<Item = &Layer> {
-        let attention = self
-            .attention
-            .iter()
-            .flat_map(|net| [&net.value].into_iter().chain(&net.gate).chain([&net.score]));
+        let attention = self.attention.iter().flat_map(AttentionLayers::layers);
         let head = self
             .head
             .iter()

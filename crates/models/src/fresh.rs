@@ -72,17 +72,23 @@ impl Blueprint {
     ///
     /// With random signs it is a coin toss whether a few odd patches among thousands start with
     /// more attention or with less, and with less they may never be found. On standardised
-    /// features the mean of a patch's embedding grows with its distance from the average, so that
-    /// mean is added to each hidden unit, and each unit is made to count for the score.
+    /// features the mean of a patch's embedding grows with its distance from the average, so half
+    /// the hidden units are made to rise with that mean and to count for the score. They start low
+    /// on their `tanh`, so that patches nearer than usual lose next to nothing.
     pub fn favour_novelty(&mut self, strength: f32) {
         /// Of `relu(x)`, for the variance of 1/3 that a fresh layer gives.
         const USUAL_MEAN: f32 = 0.23;
+        const LOW: f32 = -1.5;
 
         for AttentionLayers { value, score, .. } in &mut self.attention {
-            let step = strength / value.inputs as f32;
-            value.weight.iter_mut().for_each(|weight| *weight += step);
-            value.bias.iter_mut().flatten().for_each(|bias| *bias -= strength * USUAL_MEAN);
-            score.weight.iter_mut().for_each(|weight| *weight = weight.abs());
+            let rows = value.weight.chunks_mut(value.inputs).zip(value.bias.iter_mut().flatten());
+            for ((row, bias), weight) in rows.zip(&mut score.weight).step_by(2) {
+                for weight in row {
+                    *weight += strength / value.inputs as f32;
+                }
+                *bias += LOW - strength * USUAL_MEAN;
+                *weight = weight.abs();
+            }
         }
     }
 }

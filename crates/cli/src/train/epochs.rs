@@ -56,7 +56,7 @@ pub(super) fn run(
             eprintln!(
                 "Epoch {number:>2}/{epochs}  loss {loss:.4}{}",
                 validation.unwrap_or_default()
-            )
+            );
         });
     }
     Ok(())

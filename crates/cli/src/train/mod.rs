@@ -26,7 +26,7 @@ use crate::terminal::{self, printable};
 /// The command line of `milscope train`.
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The model is written to DIR/MODEL_NAME/model.safetensors, and folds to fold-I there
+    /// Where to write `MODEL_NAME/model.safetensors`, or `fold-I` folders in its place
     #[arg(long, value_name = "DIR", default_value = "./weights")]
     weights_dir: PathBuf,
 
@@ -84,7 +84,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     }
 
     let cohort = Cohort::read(arguments)?;
-    let recipe = arguments.recipe.recipe(cohort.patches());
+    let recipe = arguments.recipe.recipe(cohort.size());
     let mut device = Device::start(arguments.device)?;
     for (folder, fold) in runs {
         let parts = partition(
@@ -115,13 +115,13 @@ impl Arguments {
 }
 
 impl Cohort {
-    /// The number of patches outside the dataset's test split.
-    fn patches(&self) -> usize {
+    /// The numbers of slides and of patches outside the dataset's test split.
+    fn size(&self) -> (usize, usize) {
         let members = self.roster.members.iter().zip(&self.roster.slides);
-        members
+        let sizes = members
             .filter(|(member, _)| member.part != Some(Part::Test))
-            .map(|(_, &slide)| self.surveys[slide].moments.patches())
-            .sum()
+            .map(|(_, &slide)| self.surveys[slide].moments.patches());
+        (sizes.clone().count(), sizes.sum())
     }
 
     fn read(Arguments { source, model, .. }: &Arguments) -> anyhow::Result<Self> {

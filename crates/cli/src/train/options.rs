@@ -76,6 +76,10 @@ pub struct RecipeOptions {
     #[arg(long, value_name = "RATE", value_parser = amount)]
     weight_decay: Option<f64>,
 
+    /// Further L2 regularisation of the attention layers alone
+    #[arg(long, value_name = "RATE", value_parser = amount)]
+    attention_decay: Option<f64>,
+
     /// The share of the embedding that is zeroed at each step
     #[arg(long, value_name = "SHARE", value_parser = share)]
     dropout: Option<f64>,
@@ -110,16 +114,17 @@ pub struct RecipeOptions {
 }
 
 impl RecipeOptions {
-    /// The recipe for a cohort with this many patches outside its test split.
-    pub fn recipe(&self, patches: usize) -> Recipe {
+    /// The recipe for a cohort with so many slides and patches outside its test split.
+    pub fn recipe(&self, (slides, patches): (usize, usize)) -> Recipe {
         let base = match self.recipe {
-            RecipeName::Default => Recipe::standard(patches),
+            RecipeName::Default => Recipe::standard(slides, patches),
             RecipeName::Reference => Recipe::REFERENCE,
         };
         Recipe {
             epochs: self.epoch_num.unwrap_or(base.epochs),
             learning_rate: self.lr.unwrap_or(base.learning_rate),
             weight_decay: self.weight_decay.unwrap_or(base.weight_decay),
+            attention_decay: self.attention_decay.unwrap_or(base.attention_decay),
             dropout: self.dropout.unwrap_or(base.dropout),
             novelty: self.novelty.unwrap_or(base.novelty),
             patch_dropout: self.patch_dropout.unwrap_or(base.patch_dropout),

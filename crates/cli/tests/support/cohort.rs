@@ -38,7 +38,7 @@ impl Desk {
         let mut splits = "bag_name,split,case_id\n".to_owned();
         for slide in 0..slides {
             let write = |part: &str, bytes| {
-                self.write(&format!("{folder}/patches_512/{part}/s{slide}.npy"), bytes)
+                self.write(&format!("{folder}/patches_512/{part}/s{slide}.npy"), bytes);
             };
             let (class, patient) = (slide % 2, slide / 2);
             write("features/features_UNI", npy(bag(class, slide as u64), WIDTH));
@@ -46,7 +46,7 @@ impl Desk {
             write(
                 "coords",
                 npy(
-                    (0..PATCHES as i32)
+                    (0..PATCHES as u32)
                         .flat_map(|patch| [patch % 4 * 512, patch / 4 * 512])
                         .collect(),
                     2,

@@ -89,9 +89,14 @@ impl Course {
     /// Starts from given weights, which must have the brief's architecture.
     pub fn from_weights(brief: Brief, start: Blueprint, engine: &Engine) -> Self {
         let device = engine.device.clone().autodiff();
-        let Recipe { learning_rate, weight_decay, averaging, .. } = brief.recipe;
+        let Recipe { learning_rate, weight_decay, attention_decay, averaging, .. } = brief.recipe;
         let averaging = averaging * brief.slides.iter().sum::<usize>() as f64;
-        let optimisation = Optimisation { learning_rate, weight_decay, averaging };
+        let decay = |is_attention| weight_decay + if is_attention { attention_decay } else { 0.0 };
+        let optimisation = Optimisation {
+            learning_rate,
+            weight_decays: start.attention_parameters().map(decay).collect(),
+            averaging,
+        };
         let trainer = Trainer::new(
             AttentionMil::new(&start, &device),
             optimisation,
@@ -220,7 +225,7 @@ impl Course {
         (brief == self.fingerprint()
             && best.iter().map(Vec::len).eq(self.best.iter().map(Vec::len)))
         .then_some(())?;
-        self.trainer.restore(State { steps, random, vectors }, &self.device.clone().inner())?;
+        self.trainer.restore(&State { steps, random, vectors }, &self.device.clone().inner())?;
         Some(Self { history, best, ..self })
     }
 

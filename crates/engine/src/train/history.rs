@@ -28,7 +28,7 @@ impl Validation {
     /// Greater is better. The AUC of a small split moves in steps and says nothing of the
     /// probabilities; the loss alone can rise while the ranking is still improving.
     fn merit(self) -> f64 {
-        self.auc - 0.1 * self.loss
+        self.auc - 0.5 * self.loss
     }
 }
 

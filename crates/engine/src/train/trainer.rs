@@ -11,12 +11,13 @@ use crate::Failure;
 use crate::stream::fetch;
 
 /// How weights are changed at each step.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Optimisation {
     /// Adam's step size.
     pub learning_rate: f64,
-    /// Of L2 regularisation, which is added to the gradient.
-    pub weight_decay: f64,
+    /// Of L2 regularisation, which is added to the gradient: one for each parameter, in the order
+    /// of the module's fields.
+    pub weight_decays: Vec<f64>,
     /// The steps over which the weights are averaged; 1 or less for no average.
     pub averaging: f64,
 }
@@ -24,7 +25,8 @@ pub struct Optimisation {
 /// A model in training. Its [state](Self::state) holds all that decides the next steps.
 pub struct Trainer<M> {
     model: M,
-    adam: Adam,
+    /// One for each parameter.
+    adams: Vec<Adam>,
     optimisation: Optimisation,
     /// One for each parameter.
     records: Vec<Record>,
@@ -54,15 +56,20 @@ pub struct State {
 impl<M: Module> Trainer<M> {
     /// Starts on a model whose device has autodiff.
     pub fn new(model: M, optimisation: Optimisation, random: Rng) -> Self {
-        let decay = WeightDecayConfig::new(optimisation.weight_decay as f32);
         // PyTorch's epsilon; burn's is 1e-5.
-        let adam = AdamConfig::new().with_epsilon(1e-8).with_weight_decay(Some(decay)).build();
+        let adam = |&decay: &f64| {
+            AdamConfig::new()
+                .with_epsilon(1e-8)
+                .with_weight_decay(Some(WeightDecayConfig::new(decay as f32)))
+                .build()
+        };
+        let adams = optimisation.weight_decays.iter().map(adam).collect();
         let record = |value: Tensor<1>| Record {
             moments: [value.zeros_like(), value.zeros_like()],
             average: value,
         };
         let records = parameters::values(&model).into_iter().map(record).collect();
-        Self { model, adam, optimisation, records, steps: 0, random }
+        Self { model, adams, optimisation, records, steps: 0, random }
     }
 
     /// Takes one step down the gradient of `loss`, and gives what the loss was.
@@ -78,10 +85,11 @@ impl<M: Module> Trainer<M> {
             let Some(Record { moments: [first, second], average }) = records.next() else {
                 return value;
             };
+            let adam = &self.adams[self.records.len()];
             let state = AdamState::new(AdaptiveMomentumState::new(time, first, second));
             let (value, state) = match gradient {
                 Some(gradient) => {
-                    self.adam.step(self.optimisation.learning_rate, value, gradient, Some(state))
+                    adam.step(self.optimisation.learning_rate, value, gradient, Some(state))
                 }
                 None => (value, Some(state)),
             };
@@ -136,7 +144,7 @@ impl<M: Module> Trainer<M> {
 
     /// Goes on from a state, unless that is of a model with other sizes.
     #[must_use]
-    pub fn restore(&mut self, state: State, device: &Device) -> Option<()> {
+    pub fn restore(&mut self, state: &State, device: &Device) -> Option<()> {
         let sizes = self.records.iter().flat_map(|record| [record.average.dims()[0]; 4]);
         sizes.eq(state.vectors.iter().map(Vec::len)).then_some(())?;
 

@@ -94,7 +94,7 @@ fn element(datatype: &Datatype) -> Option<Element> {
     let big_endian = match order {
         DatatypeByteOrder::LittleEndian => false,
         DatatypeByteOrder::BigEndian => true,
-        _ => return None,
+        DatatypeByteOrder::Vax => return None,
     };
     Some(Element { number: Number::from_kind(kind, datatype.type_size().into())?, big_endian })
 }

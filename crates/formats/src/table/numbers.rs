@@ -9,7 +9,7 @@ use crate::{Error, Result};
 /// shows that its mark is the decimal one, or where the mark is a point between commas.
 pub(super) fn read(table: &Table, columns: &[usize]) -> Result<Vec<f64>> {
     let mut numbers = Vec::new();
-    let mut marks = ['.', ','].map(|mark| Mark { mark, is_decimal: false, doubt: None });
+    let mut marks = ['.', ','].map(|sign| Mark { sign, is_decimal: false, doubt: None });
     marks[0].is_decimal = table.header.separator != b';';
     for row in table.rows() {
         table.check_width(&row)?;
@@ -17,7 +17,9 @@ pub(super) fn read(table: &Table, columns: &[usize]) -> Result<Vec<f64>> {
         for cell in columns.iter().map(|&column| cells.get(column).unwrap_or_default()) {
             let not_a_number = |_| Error::NotANumber { line, cell: excerpt(cell) };
             numbers.push(cell.replace(',', ".").replace('−', "-").parse().map_err(not_a_number)?);
-            marks.iter_mut().for_each(|mark| mark.observe(line, cell));
+            for mark in &mut marks {
+                mark.observe(line, cell);
+            }
         }
     }
     match marks.into_iter().find_map(|mark| mark.doubt.filter(|_| !mark.is_decimal)) {
@@ -27,7 +29,7 @@ pub(super) fn read(table: &Table, columns: &[usize]) -> Result<Vec<f64>> {
 }
 
 struct Mark {
-    mark: char,
+    sign: char,
     is_decimal: bool,
     /// About the first cell in which the mark might be grouping thousands.
     doubt: Option<Error>,
@@ -35,7 +37,7 @@ struct Mark {
 
 impl Mark {
     fn observe(&mut self, line: u64, cell: &str) {
-        let Some((before, after)) = cell.trim_start_matches(['-', '−', '+']).split_once(self.mark)
+        let Some((before, after)) = cell.trim_start_matches(['-', '−', '+']).split_once(self.sign)
         else {
             return;
         };

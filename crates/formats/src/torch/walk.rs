@@ -82,16 +82,16 @@ impl Walk<'_> {
         for &(key, value) in pickle.items(state) {
             match (pickle.text(key).unwrap_or_default(), pickle.get(value)) {
                 ("_parameters" | "_buffers" | "_modules", _) => {
-                    self.queue_items(path, '.', value)?
+                    self.queue_items(path, '.', value)?;
                 }
                 // `state_dict()` leaves these out as well.
                 (key, _) if key.starts_with('_') && !class.starts_with("__torch__.") => {
-                    self.spend(0)?
+                    self.spend(0)?;
                 }
                 (key, Value::Text(text)) => self.note(path, key, Attribute::Text(text.clone()))?,
                 (key, &Value::Float(number)) => self.note(path, key, Attribute::Number(number))?,
                 (key, &Value::Int(number)) => {
-                    self.note(path, key, Attribute::Number(number as f64))?
+                    self.note(path, key, Attribute::Number(number as f64))?;
                 }
                 (key, _) => self.queue(path, '.', key, value)?,
             }
