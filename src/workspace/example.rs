@@ -13,8 +13,8 @@ use web_sys::File;
 use super::{Model, Workspace};
 use crate::intake::NamedFile;
 
-/// Two whole sections, and three benign bags of the test split.
-const SLIDES: [&str; 5] = ["idc_14082", "idc_14306", "idc_10257a", "idc_10264b", "idc_10273b"];
+/// Two whole sections, and the three largest benign bags of the test split.
+const SLIDES: [&str; 5] = ["idc_14082", "idc_14306", "idc_8956b", "idc_16550a", "idc_8974a"];
 
 impl Workspace {
     /// Fetches the example and runs it, unless the user has opened something first. If it cannot

@@ -180,6 +180,8 @@ fn what_would_spoil_a_model_is_refused_by_name() {
 fn the_user_can_skip_bad_bags_and_choose_among_splits() {
     let desk = cohort();
     desk.write("d/patches_512/features/features_UNI/s3.npy", "");
+    desk.write("d/patches_512/features/features_UNI/s9.npy", "");
+    desk.refuse("train --root d", "s3.npy and 1 other file: This file is empty");
     desk.write("d/other.csv", ",train,val,test\n0,s0,s4,s6\n1,s1,s5,s7\n2,s2,,\n3,s3,,\n");
     train(&desk, "--epochs 1 --skip-unusable --splits d/other.csv");
     let record = desk.json("w/attention/run.json");

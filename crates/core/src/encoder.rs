@@ -23,9 +23,11 @@ fn essence(name: &str) -> String {
     if words.last() == Some(&"v1") {
         words.pop();
     }
-    let plain = words
-        .iter()
-        .map(|word| word.strip_prefix('v').filter(|rest| is_number(rest)).unwrap_or(word));
+    let plain = words.iter().map(|&word| match word {
+        "small" | "base" | "large" | "giant" => &word[..1],
+
+        _ => word.strip_prefix('v').filter(|rest| is_number(rest)).unwrap_or(word),
+    });
     match plain.collect::<String>() {
         essence if essence.is_empty() => name,
         essence if essence == "uni2h" => "uni2".to_owned(),
@@ -47,7 +49,9 @@ mod tests {
 
     #[test]
     fn spellings_of_one_encoder_match_and_its_relatives_do_not() {
-        let encoders: [&[&str]; 7] = [
+        let encoders: [&[&str]; 9] = [
+            &["dinov2s", "facebook/dinov2-small"],
+            &["DINOv2-base"],
             &["UNI", "uni_v1", "MahmoodLab/UNI", "mahmood-uni-1a2b3c4d"],
             &["uni_v2", "UNI2-h", "uni2"],
             &["conch_v1", "CONCH"],

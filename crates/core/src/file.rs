@@ -1,10 +1,12 @@
 //! The user's files, as everything outside the readers sees them.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use crate::settings::Setting;
+use crate::words;
 
 /// Names a file that the page or the CLI holds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -106,4 +108,36 @@ pub struct Problem {
     pub message: String,
     /// The setting of the model that would put it right, if there is one.
     pub setting: Option<Box<Setting>>,
+}
+
+impl Problem {
+    /// Whether it is a setting that has yet to be chosen.
+    pub fn is_question(&self) -> bool {
+        self.setting.as_ref().is_some_and(|setting| setting.value.is_none())
+    }
+
+    /// One problem for each message, in which `file` also counts the other files that have it.
+    pub fn condense(problems: &[Self]) -> Vec<Self> {
+        let (mut groups, mut places) = (Vec::new(), HashMap::new());
+        for problem in problems {
+            let key = (&problem.message, problem.is_question().then_some(&problem.file));
+            let place = *places.entry(key).or_insert(groups.len());
+            match groups.get_mut(place) {
+                Some((_, others)) => *others += 1,
+                None => groups.push((problem, 0)),
+            }
+        }
+        let condensed = |(first, others): (&Self, _)| match others {
+            0 => first.clone(),
+            _ => Self {
+                file: format!(
+                    "{} and {}",
+                    first.file,
+                    words::counted(others, "other file", "other files")
+                ),
+                ..first.clone()
+            },
+        };
+        groups.into_iter().map(condensed).collect()
+    }
 }

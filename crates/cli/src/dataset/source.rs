@@ -202,7 +202,7 @@ impl Dataset {
     /// Reports the problems so far, and fails on any unless they are to be skipped.
     pub fn settle(&mut self, skip_unusable: bool) -> anyhow::Result<()> {
         let count = self.problems.len();
-        for problem in self.problems.drain(..) {
+        for problem in Problem::condense(&std::mem::take(&mut self.problems)) {
             if skip_unusable {
                 eprintln!("warning: skipping {}", printable(&problem.to_string()));
             } else {

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
 use milscope_core::cohort::{Fold, Part, Roster, Scheme, partition};
-use milscope_core::words;
+use milscope_core::{encoder, words};
 use milscope_engine::{Survey, common_ground};
 use milscope_formats::limits;
 use milscope_models::Architecture;
@@ -136,6 +136,15 @@ impl Cohort {
             bail!(
                 "The bags have {features} features per patch, not {given}; leave out --in-features."
             );
+        }
+
+        if let Some((given, own)) = model
+            .encoder
+            .as_ref()
+            .zip(encoder.as_ref())
+            .filter(|(given, own)| !encoder::same(given, own))
+        {
+            bail!("The bags say that they are from {own}, not {given}; leave out --encoder.");
         }
 
         let classes = &roster.classes;
