@@ -1,6 +1,7 @@
 //! The models that are open, with the settings of the one in use.
 
 use leptos::prelude::*;
+use milscope_core::settings::{ACCEPT, Key};
 
 use super::setting::SettingField;
 use crate::workspace::{Model, Question, Workspace};
@@ -34,7 +35,11 @@ fn ModelRow(model: Model) -> impl IntoView {
     let id = model.source.file.id;
     let in_use = move || workspace.model.get().filter(|model| model.source.file.id == id);
     let settings = move || {
-        let Model { source, info } = in_use().filter(|model| !model.info.settings.is_empty())?;
+        let Model { source, mut info } = in_use().filter(|_| !workspace.in_example.get())?;
+        // A notice offers this where it is needed, so it is listed only to be taken back.
+        info.settings.retain(|setting| {
+            setting.key != Key::OtherEncoders || setting.value.as_deref() == Some(ACCEPT)
+        });
         let fields = info
             .settings
             .into_iter()

@@ -77,6 +77,7 @@ fn draw(title: &str, [x_title, y_title]: [&str; 2], series: &[Series]) -> String
     let (width, height) = (LEFT + SIDE + 24.0, bottom + 64.0 + 18.0 * series.len() as f64);
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" width=\"{width}\" \
+         height=\"{height}\" \
          font-family=\"sans-serif\" font-size=\"13\" text-anchor=\"middle\">\n\
          <rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{}\n</svg>\n",
         parts.join("\n"),

@@ -13,7 +13,8 @@ use crate::tools::Tools;
 use crate::{announce, build_site};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const PAPERS: [&str; 4] = ["README.md", "CHANGELOG.md", "LICENSE-APACHE", "LICENSE-MIT"];
+const PAPERS: [&str; 5] =
+    ["README.md", "ARCHITECTURE.md", "CHANGELOG.md", "LICENSE-APACHE", "LICENSE-MIT"];
 
 /// Something that is released.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
