@@ -55,7 +55,7 @@ const editShaders = (edit: string): string => `
 const nearTheEnd = (act: string): string => `
   const slice = Blob.prototype.slice;
   Blob.prototype.slice = function (start, end) {
-    if (this.name.endsWith("long.npy") && start > 40000) { ${act} }
+    if (this.name.endsWith("long.npy") && end === this.size) { ${act} }
     return slice.call(this, start, end);
   };`;
 

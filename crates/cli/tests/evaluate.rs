@@ -118,3 +118,43 @@ fn dataset_info_counts_bags_and_names_problems() {
         run.stdout
     );
 }
+
+#[test]
+fn named_classes_cannot_be_swapped() {
+    let desk = Desk::new();
+    desk.flat_cohort("d", 12, &["normal", "tumour"]);
+    desk.succeed(&format!("train --root d {SMALL} --epochs 1"));
+    desk.refuse("evaluate --root d --classes tumour,normal", "classes are normal, tumour");
+}
+
+#[test]
+fn splits_may_be_the_names_of_tables_or_of_folders() {
+    let sizes = |desk: &Desk| {
+        let report = desk.succeed("dataset info --root test --json").json();
+        json!([report["splits"]["train"]["bags"], report["splits"]["test"]["bags"]])
+    };
+    let desk = Desk::new();
+    for (slide, folder) in ["train", "train", "Test"].into_iter().enumerate() {
+        desk.write(&format!("test/{folder}/{slide}.npy"), npy(bag(0, 0), WIDTH));
+    }
+    desk.write("test/all.csv", "slide_id,label\n0,a\n1,b\n2,a\n");
+    assert_eq!(sizes(&desk), json!([2, 1]));
+    desk.write("test/train_labels.csv", "slide_id,label\n0,a\n");
+    desk.write("test/test.csv", "slide_id,label\n1,b\n2,a\n");
+    assert_eq!(sizes(&desk), json!([1, 2]));
+}
+
+#[test]
+fn a_patients_label_goes_to_all_their_slides() {
+    let desk = Desk::new();
+    for slide in ["1", "2", "3", "TCGA-AA-0001-01Z", "TCGA-AA-0001-02Z"] {
+        desk.write(&format!("d/{slide}.npy"), npy(bag(0, 0), WIDTH));
+    }
+    desk.write(
+        "d/slide.csv",
+        "FILENAME,PATIENT\n1.ome.tiff,2\n2.svs,2\n3.svs,1\nTCGA-AA-0001-01Z,TCGA-AA-0001\n",
+    );
+    desk.write("d/clini.csv", "PATIENT,label\n1,a\n2,b\nTCGA-AA-0001,b\n");
+    let all = &desk.succeed("dataset info --root d --json").json()["splits"]["all"];
+    assert_eq!(json!([all["patients"], all["classes"]]), json!([3, [1, 4]]));
+}

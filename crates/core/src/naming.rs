@@ -118,7 +118,7 @@ pub fn listed_name(cell: &str) -> &str {
         Some((stem, ending))
             if known.iter().copied().flatten().any(|known| known.eq_ignore_ascii_case(ending)) =>
         {
-            stem
+            stem.strip_suffix(".ome").unwrap_or(stem)
         }
         _ => name,
     }

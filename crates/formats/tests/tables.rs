@@ -89,6 +89,9 @@ proptest! {
 
 #[test]
 fn clams_splits_have_a_column_each() {
+    for table in [",train,test\n0,7,14.0\n", ",train,test\n7,True,False\n14,False,True\n"] {
+        assert_eq!(slides(open(table).unwrap()), [["7", "", "train"], ["14", "", "test"]]);
+    }
     let table = open(",train,val,test\n0,a,c,d\n1,b,,\n").unwrap();
     assert_eq!(
         slides(table),

@@ -57,7 +57,7 @@ struct Spread {
 
 /// Fails if there is anything that would stop training.
 pub fn run(Arguments { json, source }: &Arguments) -> anyhow::Result<ExitCode> {
-    let mut dataset = source.list()?;
+    let mut dataset = source.list(None)?;
     let surveys = dataset.survey();
     let mut report = Report {
         bags: surveys.len(),

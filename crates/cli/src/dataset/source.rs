@@ -1,11 +1,11 @@
 //! Finds the slides of one dataset, with one set of features.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use milscope_core::catalog::{Catalog, Facts, Recognised, SlideFiles};
-use milscope_core::cohort::Roster;
+use milscope_core::catalog::{Catalog, Facts, Recognised, SlideFiles, SlideTable};
+use milscope_core::cohort::{Part, Roster};
 use milscope_core::file::{Entry, FileRef, Problem, Role};
 use milscope_core::naming::fold;
 use milscope_core::{encoder, words};
@@ -61,12 +61,18 @@ pub struct Dataset {
 }
 
 impl Source {
-    /// Lists the dataset, reading hardly any of its bags.
-    pub fn list(&self) -> anyhow::Result<Dataset> {
+    /// Lists the dataset, reading hardly any of its bags. Of several sets of features, that of
+    /// `encoder` is the default.
+    pub fn list(&self, encoder: Option<&str>) -> anyhow::Result<Dataset> {
         let (mut disk, folder) = (Disk::default(), self.folder()?);
         let (files, mut problems) = disk.add_all([&folder]);
         let mut recognised = recognise(&disk, files);
         recognised.entries.retain(|entry| !matches!(entry.role, Role::Model | Role::Scores));
+        for SlideTable { file, rows } in &mut recognised.tables {
+            for (_, facts) in rows {
+                facts.split = facts.split.take().or_else(|| split_named_in(file.name()));
+            }
+        }
         self.overrule_tables(&mut disk, &mut recognised)?;
 
         let mut catalog = Catalog::default();
@@ -85,7 +91,15 @@ impl Source {
             "More than one split or patient is given for {}; keep one for each slide, or choose a table with --splits.",
             words::first_few(disputed),
         );
-        let slides = self.choose_features(added.slides)?;
+        let mut slides = self.choose_features(added.slides, encoder.unwrap_or("UNI"))?;
+        if slides.iter().all(|slide| slide.facts.split.is_none()) {
+            for SlideFiles { bag, facts, .. } in &mut slides {
+                facts.split = Path::new(bag.folder())
+                    .strip_prefix(&folder)
+                    .ok()
+                    .and_then(|below| split_named_in(&below.to_string_lossy()));
+            }
+        }
         Ok(Dataset { disk, slides, unpaired: catalog.unpaired().cloned().collect(), problems })
     }
 
@@ -148,7 +162,11 @@ impl Source {
     }
 
     /// Keeps one set of features, so that each slide has one bag.
-    fn choose_features(&self, mut slides: Vec<SlideFiles>) -> anyhow::Result<Vec<SlideFiles>> {
+    fn choose_features(
+        &self,
+        mut slides: Vec<SlideFiles>,
+        usual: &str,
+    ) -> anyhow::Result<Vec<SlideFiles>> {
         let folders: BTreeSet<_> =
             slides.iter().map(|slide| slide.bag.folder().to_owned()).collect();
         let is_of = |bag: &FileRef, name: &str| {
@@ -162,7 +180,7 @@ impl Source {
             BTreeSet::from_iter(slides.iter().filter_map(|slide| encoder::of_folder(&slide.bag)))
                 .len();
         let default =
-            (sets > 1 && slides.iter().any(|slide| is_of(&slide.bag, "UNI"))).then_some("UNI");
+            (sets > 1 && slides.iter().any(|slide| is_of(&slide.bag, usual))).then_some(usual);
         if let Some(name) = self.features.as_deref().or(default) {
             slides.retain(|slide| is_of(&slide.bag, name));
             ensure!(
@@ -182,6 +200,16 @@ impl Source {
         }
         Ok(slides)
     }
+}
+
+/// The split that a table or a folder is named for, as `train_labels.csv` and `test/` are.
+fn split_named_in(name: &str) -> Option<String> {
+    let name = name.to_lowercase();
+    let splits: BTreeSet<_> = name
+        .split(|c: char| !c.is_alphabetic())
+        .filter(|word| Part::named(word).is_some())
+        .collect();
+    splits.first().filter(|_| splits.len() == 1).map(|&split| split.to_owned())
 }
 
 impl Dataset {
@@ -221,6 +249,18 @@ impl Dataset {
     pub fn roster(&self, classes: Option<Vec<String>>) -> anyhow::Result<Roster> {
         let slides: Vec<_> = self.slides.iter().map(|slide| (&*slide.name, &slide.facts)).collect();
         let roster = Roster::of(&slides, classes)?;
+        let labels = roster.slides.iter().zip(&roster.members).filter_map(|(&slide, member)| {
+            let (label, class) =
+                (self.slides[slide].facts.label.as_ref()?, &roster.classes[member.class]);
+            (fold(label) != fold(class)).then(|| format!("{label} for {class}"))
+        });
+        let numbered = BTreeSet::from_iter(labels);
+        if !numbered.is_empty() {
+            terminal::note(format_args!(
+                "Labels are taken for classes by number: {}.",
+                words::first_few(numbered)
+            ));
+        }
         if !roster.left_out.is_empty() {
             terminal::note(format_args!(
                 "Left out for want of a label or a split: {}.",

@@ -12,6 +12,8 @@ use anyhow::ensure;
 use milscope_core::cohort::Roster;
 use milscope_core::metrics::{Metric, Outcome, Scorecard, mean};
 
+use milscope_core::naming::fold;
+
 use self::models::{Model, Split};
 use self::results::{AttentionResult, ModelResult, Results, SlideResult};
 use crate::dataset::{Dataset, Source};
@@ -96,26 +98,37 @@ struct Verdict {
 
 /// Scores the model, or the mean of the folds, on one split.
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let Arguments { model, weights_dir, model_name, fold, source, .. } = arguments;
+    let Arguments { model, weights_dir, model_name, source, .. } = arguments;
     let paths = match model {
         Some(path) => vec![path.clone()],
-        None => models::of_run(weights_dir, *model_name, fold.map(usize::from))?,
+        None => models::of_run(weights_dir, *model_name, arguments.fold.map(usize::from))?,
     };
     let models = paths.into_iter().map(|path| Model::load(path, arguments.settings.choices()));
     let models: Vec<_> = models.collect::<Result<_, _>>()?;
     let own_classes = &models[0].blueprint.info().classes;
+    let kind = |model: &Model| {
+        (
+            model.blueprint.info().clone(),
+            model.blueprint.provenance().map(|trained| trained.recipe.clone()),
+        )
+    };
     ensure!(
-        models.iter().all(|model| model.blueprint.info().classes == *own_classes),
-        "The folds have different classes; train them alike."
+        models.iter().all(|model| kind(model) == kind(&models[0])),
+        "The folds have different classes, sizes or recipes; train them alike."
     );
     let classes = source.classes.as_ref().unwrap_or(own_classes);
+    let is_moved = |(place, name): (usize, &String)| {
+        own_classes.iter().position(|own| fold(own) == fold(name)).is_some_and(|own| own != place)
+    };
+    let are_numbers = own_classes.iter().zip(0..).all(|(own, number)| *own == number.to_string());
     ensure!(
-        classes.len() == own_classes.len(),
-        "The model has {} classes; give --classes one name for each.",
-        own_classes.len()
+        classes.len() == own_classes.len()
+            && (are_numbers || !classes.iter().enumerate().any(is_moved)),
+        "The model's classes are {}; give --classes one name for each, in that order.",
+        own_classes.join(", "),
     );
 
-    let mut dataset = source.list()?;
+    let mut dataset = source.list(models[0].blueprint.info().encoder.as_deref())?;
     dataset.read_labels();
     dataset.settle(source.skip_unusable)?;
     let roster = dataset.roster(Some(classes.clone()))?;
@@ -127,10 +140,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     for model in &models {
         let members;
         (split, members) = model.slides(arguments.split, &roster, &names)?;
-        let fold =
+        let name =
             model.path.parent().and_then(|folder| folder.file_name()).filter(|_| models.len() > 1);
         let maps =
-            arguments.out.as_ref().map(|out| out.join("heatmaps").join(fold.unwrap_or_default()));
+            arguments.out.as_ref().map(|out| out.join("heatmaps").join(name.unwrap_or_default()));
         let maps = maps.map(|folder| Outputs::create(&folder, arguments.scale)).transpose()?;
         verdicts.push(judge(model, &members, &mut dataset, &roster, &mut device, maps)?);
         dataset.settle(source.skip_unusable)?;

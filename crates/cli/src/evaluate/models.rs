@@ -14,6 +14,7 @@ use milscope_engine::load_model;
 use milscope_models::Blueprint;
 
 use crate::disk::Disk;
+use crate::terminal;
 use crate::train::ModelName;
 use crate::train::record::{MODEL, Record, fold_folder};
 
@@ -55,6 +56,12 @@ pub fn of_run(
     };
     let folder = folder.with_context(missing)?;
     if fold.is_none() && folder.join(MODEL).exists() {
+        if fold_folder(&folder, 0).exists() {
+            terminal::note(format_args!(
+                "{} also holds folds, which are not used; --fold chooses one.",
+                folder.display()
+            ));
+        }
         return Ok(vec![folder.join(MODEL)]);
     }
 
@@ -69,7 +76,7 @@ pub fn of_run(
     let &(count, _) = runs.first().with_context(missing)?;
     ensure!(
         runs.len() == 1 || fold.is_some(),
-        "The folds in {} are from runs with different --folds or --seed; train them alike.",
+        "The folds in {} are from runs with different --folds or --seed; remove those of the older run.",
         folder.display()
     );
     let paths: Vec<_> = fold
@@ -148,6 +155,11 @@ impl Model {
 
         if matches!(split, Split::Test | Split::HeldOut) {
             check_patients(&roster.members)?;
+            if is_undivided && self.record.is_none() {
+                terminal::note(
+                    "There are no splits and no run.json beside the model, so it may have been trained on these slides.",
+                );
+            }
             let seen: BTreeSet<_> = assignments
                 .filter(|slide| slide.part.shapes_the_model())
                 .map(|slide| &slide.patient)

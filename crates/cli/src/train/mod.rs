@@ -124,8 +124,8 @@ impl Cohort {
         (sizes.clone().count(), sizes.sum())
     }
 
-    fn read(Arguments { source, model, .. }: &Arguments) -> anyhow::Result<Self> {
-        let mut dataset = source.list()?;
+    fn read(Arguments { source, model, folds, .. }: &Arguments) -> anyhow::Result<Self> {
+        let mut dataset = source.list(model.encoder.as_deref())?;
         let surveys = dataset.survey();
         dataset.settle(source.skip_unusable)?;
         let roster = dataset.roster(source.classes.clone())?;
@@ -183,6 +183,11 @@ impl Cohort {
         {
             terminal::note(
                 "No table has a case_id column, so each slide counts as a patient of its own.",
+            );
+        }
+        if folds.is_none() && roster.members[0].part.is_none() {
+            terminal::note(
+                "The dataset gives no splits, so a test split is drawn at random; run.json will list it.",
             );
         }
         Ok(Self {

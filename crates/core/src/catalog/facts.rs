@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::SlideFiles;
+use crate::cohort::patient_of;
 use crate::file::{FileRef, Problem};
 use crate::naming::{fold, listed_name};
 use crate::words;
@@ -26,7 +27,8 @@ pub struct Facts {
 pub struct SlideTable {
     /// Which file.
     pub file: FileRef,
-    /// Each slide's name as it is written there, and what is said of it.
+    /// Each slide's name as it is written there, and what is said of it. A row without a name
+    /// is for all the slides of its patient.
     pub rows: Vec<(String, Facts)>,
 }
 
@@ -48,17 +50,19 @@ impl Register {
         let (mut batch, mut problems) = (HashMap::new(), Vec::new());
         for SlideTable { file, rows } in tables {
             let mut contradicted = Vec::new();
-            for (name, Facts { label, split, case }) in rows {
+            for (name, facts @ Facts { label, split, case }) in rows {
                 for (field, value) in
                     [(Field::Label, label), (Field::Split, split), (Field::Case, case)]
                 {
                     let Some(value) = value else { continue };
-                    match batch.entry((fold(listed_name(name)), field)) {
+                    match batch.entry((row_key(name, facts), field)) {
                         Entry::Vacant(new) => drop(new.insert(Some(value.clone()))),
                         Entry::Occupied(mut old) => {
                             let differs =
                                 old.get_mut().take_if(|old| fold(old) != fold(value)).is_some();
-                            contradicted.extend((differs && field == Field::Label).then_some(name));
+                            contradicted.extend((differs && field == Field::Label).then(|| {
+                                case.as_ref().filter(|_| name.is_empty()).unwrap_or(name)
+                            }));
                         }
                     }
                 }
@@ -82,10 +86,25 @@ impl Register {
     }
 
     pub fn facts_of(&self, slide: &SlideFiles) -> Facts {
-        let get = |field| {
-            let mut names = slide.listed_names().into_iter();
-            names.find_map(|name| self.0.get(&(name, field)))?.clone()
+        let get = |case: Option<&str>, field| {
+            slide_keys(slide, case).into_iter().find_map(|key| self.0.get(&(key, field)))?.clone()
         };
-        Facts { label: get(Field::Label), split: get(Field::Split), case: get(Field::Case) }
+        let case = get(None, Field::Case);
+        let [label, split] = [Field::Label, Field::Split].map(|field| get(case.as_deref(), field));
+        Facts { label, split, case }
     }
+}
+
+/// The key under which a row is found. That of a patient starts with a slash, as no slide's can.
+pub(super) fn row_key(name: &str, facts: &Facts) -> String {
+    match (name, &facts.case) {
+        ("", Some(case)) => format!("/{}", fold(case)),
+        _ => fold(listed_name(name)),
+    }
+}
+
+/// The keys of the rows that may be about a slide: by its own name, its bag's, and its patient's.
+pub(super) fn slide_keys(slide: &SlideFiles, case: Option<&str>) -> [String; 3] {
+    let [own, bag] = [&slide.name, slide.bag.name()].map(|name| fold(listed_name(name)));
+    [own, bag, format!("/{}", patient_of(&slide.name, case))]
 }

@@ -10,12 +10,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use self::facts::Register;
 pub use self::facts::{Facts, SlideTable};
+use self::facts::{Register, row_key, slide_keys};
 use self::matching::{Bags, Offer, accept_best, without_twins};
 pub use self::slide::{SlideFiles, SlideId};
 use crate::file::{Entry, FileRef, Problem, Role};
-use crate::naming::{fold, listed_name};
 
 /// A batch of files, sorted by what they hold.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -146,7 +145,7 @@ impl Catalog {
     /// Brings every slide's facts up to date, and gives the slides whose facts changed.
     fn apply_tables(&mut self, tables: Vec<SlideTable>) -> Vec<SlideId> {
         self.idle_tables.extend(tables.into_iter().map(|SlideTable { file, rows }| {
-            let names = rows.iter().map(|(name, _)| fold(listed_name(name))).collect();
+            let names = rows.iter().map(|(name, facts)| row_key(name, facts)).collect();
             (Entry { file, role: Role::SlideTable }, names)
         }));
         let mut changed = Vec::new();
@@ -156,7 +155,7 @@ impl Catalog {
                 slide.facts = facts;
                 changed.push(slide.id());
             }
-            let names = slide.listed_names();
+            let names = slide_keys(slide, slide.facts.case.as_deref());
             self.idle_tables.retain(|(_, listed)| !names.iter().any(|name| listed.contains(name)));
         }
         changed

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Facts;
 use crate::file::{Entry, FileRef, Role};
-use crate::naming::{fold, listed_name, slide_name};
+use crate::naming::slide_name;
 
 /// Identifies a slide: the id of its bag file.
 pub type SlideId = usize;
@@ -52,10 +52,5 @@ impl SlideFiles {
     /// The bag and all its companions.
     pub fn files(&self) -> impl Iterator<Item = &FileRef> {
         std::iter::once(&self.bag).chain(self.companions.iter().map(|entry| &entry.file))
-    }
-
-    /// The folded names under which a table may list this slide: its own, and its bag's.
-    pub(super) fn listed_names(&self) -> [String; 2] {
-        [&self.name, self.bag.name()].map(|name| fold(listed_name(name)))
     }
 }

@@ -1,5 +1,7 @@
 //! Which slides take part, and as what.
 
+use std::collections::HashMap;
+
 use super::{Member, Part, class_of, classes_among, patient_of};
 use crate::catalog::Facts;
 use crate::words;
@@ -25,10 +27,10 @@ pub struct Roster {
 #[expect(missing_docs, reason = "each message documents its variant")]
 pub enum RosterError {
     #[error(
-        "No slide has a label; add a table with the columns `slide_id,label`, or a `labels` folder \
-         with a .npy for each slide."
+        "No slide has a label; add a table with the columns `slide_id,label` and the slides' names \
+         (such as {0}), or a `labels` folder with a .npy for each."
     )]
-    NoLabels,
+    NoLabels(String),
 
     #[error(
         "The slide {slide} has the label {label:?}, which is none of the classes ({classes}); correct it, or name the classes with --classes."
@@ -61,6 +63,11 @@ impl Roster {
             return Err(RosterError::TooManyClasses(classes.len()));
         }
 
+        // A slide with no patient in the table shares that of any slide with the same barcode.
+        let cases: HashMap<_, _> = slides
+            .iter()
+            .filter_map(|(name, facts)| Some((patient_of(name, None), facts.case.as_deref()?)))
+            .collect();
         let mut roster = Self { classes, ..Self::default() };
         for (index, (&(name, facts), label)) in slides.iter().zip(labels).enumerate() {
             let slide = name.to_owned();
@@ -79,14 +86,20 @@ impl Roster {
                 .split
                 .clone()
                 .map(|split| Part::named(&split).ok_or(RosterError::Split { slide, split }));
+            let case =
+                facts.case.as_deref().or_else(|| cases.get(&patient_of(name, None)).copied());
             roster.members.push(Member {
-                patient: patient_of(name, facts.case.as_deref()),
+                patient: patient_of(name, case),
                 class,
                 part: part.transpose()?,
             });
             roster.slides.push(index);
         }
-        if roster.members.is_empty() { Err(RosterError::NoLabels) } else { Ok(roster) }
+        if roster.members.is_empty() {
+            Err(RosterError::NoLabels(words::first_few(&roster.left_out)))
+        } else {
+            Ok(roster)
+        }
     }
 
     /// The number of slides of each class among some members.

@@ -25,7 +25,7 @@ impl Column {
                 "slide_id bag_name slide slide_name slideid bag filename file_name file image_id wsi name id"
             }
             Self::Label => "label labels slide_label class target diagnosis category",
-            Self::Split => "split set subset partition",
+            Self::Split => "split set subset partition fold_0",
             Self::Case => "case_id patient_id case patient",
         }
     }

@@ -19,7 +19,8 @@ pub enum ImportError {
 
     #[error(
         "This checkpoint looks like {family} but has layers that are not understood: {layers}; \
-         leaving them out could change the result, so use a model without them."
+         leaving them out could change the result, so use a model without them, or save its \
+         `state_dict()` alone if they are not its own."
     )]
     NotUnderstood { family: &'static str, layers: String },
 
@@ -42,10 +43,10 @@ pub enum ImportError {
     TooLarge { what: &'static str, limit: usize },
 
     #[error(
-        "The layer {layer} is followed by {class}, which Milscope does not have; use a model with \
-         ReLU, GELU, Tanh or Sigmoid there."
+        "The layer {layer} comes with {found}, which is not understood; use a model with just ReLU, \
+         GELU, Tanh or Sigmoid after it."
     )]
-    Activation { layer: String, class: String },
+    Activation { layer: String, found: String },
 
     #[error("{}", match .0.key {
         Key::Site => "This CHIEF model adds an organ embedding, so its result depends on an anatomical site; choose that of the slides.",

@@ -115,8 +115,8 @@ const TRIDENT: Family = Family {
         ("model?.post_attention_layers.0", Gelu),
     ],
     heads: &[
-        Joint(&[("../classifier.0", Relu), ("../classifier.2", Identity)]),
-        Joint(&[("../classifier.0?", Identity)]),
+        Joint(&[("../classifier.0", Relu), ("../classifier.2|3", Identity)]),
+        Joint(&[("../classifier.0|1?", Identity)]),
     ],
     ..Family::BARE
 };

@@ -13,9 +13,13 @@ use super::settings::Settings;
 use super::{ImportError, Result};
 
 /// Words that mark what a training script saves beside a model.
-const BOOKKEEPING: &str = "acc accuracy amp auc auroc callbacks cbs confusion criterion dls ema epoch history loops \
-    loss losses metric metrics opt optim optimiser optimizer optimizers random rng sampler scaler scheduler \
-    schedulers seed step tracked";
+const BOOKKEEPING: &str = "acc accuracy auc auroc bce callbacks cbs ce confusion criterion dls ema \
+    epoch history loops loss losses metric metrics opt optim optimiser optimizer optimizers preds \
+    predictions probs random rng sampler scheduler schedulers seed step targets";
+
+/// The last parts of names that PyTorch's optimisers, losses and averages give their state.
+const TRAINING_STATE: &str = "class_weight class_weights exp_avg exp_avg_sq max_exp_avg_sq \
+    momentum_buffer n_averaged num_batches_tracked pos_weight";
 
 /// Words that mark a running average of another model's weights.
 const AVERAGED: &str = "ema swa";
@@ -77,7 +81,10 @@ fn is_bookkeeping(name: &str, array: &Array, plans: &[Plan]) -> bool {
     let within = plans.iter().filter_map(|plan| name.strip_prefix(plan.root()));
     let is_marked = mentions(within.min_by_key(|rest| rest.len()).unwrap_or(name), BOOKKEEPING);
     let is_apart = plans.iter().all(|plan| container(plan.prefix) != container(name));
-    if name.rsplit(['.', '/']).next() == Some("weight") {
+    let last = name.rsplit(['.', '/']).next().unwrap_or_default();
+    if TRAINING_STATE.split(' ').any(|state| state == last) {
+        true
+    } else if last == "weight" {
         // A loss has one for each class. Anything larger is a layer.
         is_marked && array.shape().len() == 1 && !mentions(name, "norm bn ln")
     } else {
