@@ -108,15 +108,18 @@ impl Workers {
         progress: &dyn Fn(Progress),
     ) -> Result<(Response, Option<String>), String> {
         let files = self.attachments(request);
+        let mut failure = None;
         if self.why_not_gpu(haste).await.is_none() {
             match self.gpu.call(request, &files, progress).await {
                 Ok(response) => return Ok((response, None)),
-                Err(cause) => {
-                    self.gpu_failure.replace(Some(format!("WebGPU failed: {cause}")));
-                }
+                Err(cause) => failure = Some(format!("WebGPU failed: {cause}")),
             }
         }
         let response = self.cpu.call_twice(request, &files, progress).await?;
+        // What the CPU refuses too is the file's fault, and is not held against the GPU.
+        if failure.is_some() && !matches!(response, Response::Refused(_)) {
+            self.gpu_failure.replace(failure);
+        }
         Ok((response, self.why_not_gpu(haste).await))
     }
 
