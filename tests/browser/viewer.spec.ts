@@ -109,7 +109,7 @@ test("hovering and clicking give a patch's values", async ({ app, page }) => {
   await page.mouse.click(x + width / 2, y + width / 2);
   const [top] = ranking(slide.scores[0]);
   await expect(page.locator(".facts")).toContainText("1 of 42");
-  await expect(page.locator(".facts")).toContainText(slide.scores[0][top].toFixed(4));
+  await expect(page.locator(".facts")).toContainText(slide.scores[0][top].toPrecision(4));
   await expect(page.locator(".facts")).toContainText(`${slide.coords?.[top].join(", ")} px`);
 });
 
