@@ -8,6 +8,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use self::support::cohort::npy;
 use self::support::{Desk, assert_close, cases, fixtures, numbers, options, text};
 
 /// The first slide's part of the report, for the sample slide.
@@ -46,6 +47,18 @@ fn files_of_format_1_open_whole() {
         assert_eq!(slide["classes"], expected["classes"]);
         assert_eq!(desk.run(&format!("info {name}")).fact("Encoder"), text(&expected["encoder"]));
     }
+
+    let trained = "format-1-trained.safetensors";
+    assert!(
+        desk.run(&format!("info {trained}")).fact("Recipe").contains(r#""learning_rate":0.01,"#)
+    );
+
+    desk.write("odd.npy", npy(vec![40.0_f32; 120], 12));
+    assert!(
+        desk.succeed(&format!("predict --device cpu --model {trained} odd.npy"))
+            .stderr
+            .contains("look nothing like")
+    );
 }
 
 #[test]
