@@ -119,6 +119,9 @@ fn a_killed_run_resumes_to_the_same_model() {
     assert!(!desk.path("killed/attention/model.safetensors").exists());
 
     desk.refuse(&format!("{command} --seed 2"), "unfinished run with other data or options");
+    desk.write("d/swap.csv", "slide_id,label\ns2,1\ns3,0\n");
+    desk.refuse(&command, "unfinished run with other data or options");
+    fs::remove_file(desk.path("d/swap.csv")).unwrap();
     assert!(desk.succeed(&command).stderr.contains("Resuming after epoch"));
     assert!(fs::read(desk.path("killed/attention/model.safetensors")).unwrap() == unbroken);
     desk.refuse(&command, "exists already");

@@ -31,6 +31,7 @@ fn brief(gated: bool, slides: &[usize], recipe: Recipe) -> Brief {
         seed: 1,
         profile: Profile::of(&[&moments]),
         slides: slides.to_vec(),
+        cohort: String::new(),
     }
 }
 

@@ -53,7 +53,9 @@ impl<'a> Job<'a> {
         let profile = Profile::of(&Vec::from_iter(
             training.map(|member| &surveys[roster.slides[member]].moments),
         ));
-        let brief = Brief { architecture: *architecture, recipe, seed, profile, slides };
+        let uses = serde_json::to_string(&assignments(cohort, &parts))?;
+        let brief =
+            Brief { architecture: *architecture, recipe, seed, profile, slides, cohort: uses };
         Ok(Self { cohort, parts, brief, fold, folder })
     }
 
@@ -116,7 +118,7 @@ impl<'a> Job<'a> {
             && (model.profile(), model.info().parameters)
                 == (Some(profile), architecture.parameters())
             && Record::beside(&path)?
-                .is_some_and(|record| record.slides == self.record(&History::default()).slides);
+                .is_some_and(|record| record.slides == assignments(self.cohort, &self.parts));
         ensure!(
             is_same,
             "{} is from other data or options; choose another --weights-dir, or replace it with --force.",
@@ -173,22 +175,24 @@ impl<'a> Job<'a> {
     }
 
     fn record(&self, history: &History) -> Record {
-        let Cohort { dataset, roster, .. } = self.cohort;
-        let slides = roster.slides.iter().zip(&roster.members).zip(&self.parts).map(
-            |((&slide, member), &part)| Assignment {
-                name: dataset.slides[slide].name.clone(),
-                patient: member.patient.clone(),
-                label: roster.classes[member.class].clone(),
-                part,
-            },
-        );
-        let (folds, seed) = (self.fold.map(|fold| fold.count), self.brief.seed);
         Record {
-            folds,
-            seed,
-            slides: slides.collect(),
+            folds: self.fold.map(|fold| fold.count),
+            seed: self.brief.seed,
+            slides: assignments(self.cohort, &self.parts),
             best_epoch: history.best(),
             epochs: history.clone(),
         }
     }
+}
+
+fn assignments(Cohort { dataset, roster, .. }: &Cohort, parts: &[Part]) -> Vec<Assignment> {
+    let members = roster.slides.iter().zip(&roster.members).zip(parts);
+    members
+        .map(|((&slide, member), &part)| Assignment {
+            name: dataset.slides[slide].name.clone(),
+            patient: member.patient.clone(),
+            label: roster.classes[member.class].clone(),
+            part,
+        })
+        .collect()
 }

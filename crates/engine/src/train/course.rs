@@ -30,6 +30,8 @@ pub struct Brief {
     pub profile: Profile,
     /// The number of training slides of each class.
     pub slides: Vec<usize>,
+    /// Which slides are used for what, in any form. A course is resumed only with the same.
+    pub cohort: String,
 }
 
 /// A training slide's turn.
@@ -229,7 +231,7 @@ impl Course {
         Some(Self { history, best, ..self })
     }
 
-    /// The profile in it changes with any training slide.
+    /// The profile in it changes with any training slide's features.
     fn fingerprint(&self) -> String {
         serde_json::to_string(&self.brief).unwrap_or_default()
     }
