@@ -10,7 +10,7 @@ use milscope_models::Notes;
 use crate::atomic;
 use crate::disk::Disk;
 use crate::settings::Settings;
-use crate::terminal::{self, printable};
+use crate::terminal::printable;
 
 /// The command line of `milscope convert`.
 #[derive(clap::Args)]
@@ -45,16 +45,12 @@ pub fn run(
     let mut disk = Disk::default();
     let model = ModelRef { file: disk.add(checkpoint), choices: settings.choices() };
     let trim = |name: &String| name.trim().to_owned();
-    let names = Notes {
+    let notes = Notes {
         classes: classes.as_ref().map(|names| names.iter().map(trim).collect()),
         encoder: encoder.as_ref().map(trim).filter(|name| !name.is_empty()),
         ..Notes::default()
     };
-    let Ok(bytes) = convert_model(&disk, &model, names).inspect_err(terminal::report) else {
-        return Ok(ExitCode::FAILURE);
-    };
-
-    atomic::write(out, &bytes, *force)?;
+    atomic::write(out, &convert_model(&disk, &model, notes)?, *force)?;
     eprintln!("Wrote {}", printable(&out.to_string_lossy()));
     Ok(ExitCode::SUCCESS)
 }

@@ -6,9 +6,12 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use milscope_core::file::{FileRef, Problem};
+use milscope_core::model::ModelRef;
 use milscope_core::naming::{extension, is_hidden, may_hold_data};
+use milscope_core::settings::Choices;
 use milscope_engine::Files;
 use milscope_formats::{Bytes, Source};
+use milscope_models::Blueprint;
 use walkdir::WalkDir;
 
 /// The files named on the command line. Each is open only while it is being read.
@@ -61,6 +64,13 @@ impl Disk {
         }
         (files, problems)
     }
+}
+
+/// Reads and checks the model at a path.
+pub fn load_model(path: &Path, choices: Choices) -> Result<Blueprint, Problem> {
+    let mut disk = Disk::default();
+    let file = disk.add(path);
+    milscope_engine::load_model(&disk, &ModelRef { file, choices })
 }
 
 /// Whether a path that cannot be read is, say, a dead link to an image, rather than data or a folder.

@@ -7,15 +7,13 @@ use std::process::ExitCode;
 
 use milscope_core::catalog::{Catalog, Facts};
 use milscope_core::file::{FileRef, Problem, Role};
-use milscope_core::model::ModelRef;
 use milscope_core::recipe::Provenance;
 use milscope_core::words;
-use milscope_engine::{Files, load_model, recognise};
+use milscope_engine::{Files, recognise};
 use milscope_formats::{Bag, Contents, Patches, read_layout, read_scores, read_slide_label};
-
 use milscope_models::Blueprint;
 
-use crate::disk::Disk;
+use crate::disk::{Disk, load_model};
 use crate::settings::Settings;
 use crate::terminal::{self, printable};
 
@@ -79,8 +77,7 @@ impl Sheet {
         self.say("Holds", role.as_ref().map(Role::to_string));
         let outcome = role.and_then(|role| match role {
             Role::Model => {
-                let model = ModelRef { file: file.clone(), choices: settings.choices() };
-                match load_model(&disk, &model) {
+                match load_model(path, settings.choices()) {
                     Ok(blueprint) => self.model(&blueprint),
                     Err(Problem { message, setting: Some(setting), .. }) => {
                         self.say("Needs", [message, terminal::usage(&setting)]);

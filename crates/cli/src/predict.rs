@@ -9,13 +9,12 @@ use anyhow::bail;
 use milscope_core::catalog::{Catalog, SlideFiles};
 use milscope_core::file::Problem;
 use milscope_core::messages::Progress;
-use milscope_core::model::ModelRef;
 use milscope_core::prediction::Prediction;
 use milscope_core::report::Report;
-use milscope_engine::{load_model, read_scores, recognise};
+use milscope_engine::{read_scores, recognise};
 
 use crate::device::{Choice, Device, Session};
-use crate::disk::Disk;
+use crate::disk::{Disk, load_model};
 use crate::outputs::{Outputs, ScaleName};
 use crate::settings::Settings;
 use crate::table::Summary;
@@ -76,13 +75,10 @@ struct Run<'a> {
 impl Run<'_> {
     fn predict_all(&mut self) -> anyhow::Result<()> {
         let Arguments { model, out, scale, device, settings, .. } = self.arguments;
-        let mut disk = Disk::default();
-        let model = model
-            .as_ref()
-            .map(|path| ModelRef { file: disk.add(path), choices: settings.choices() });
-        let loaded = model.map(|model| load_model(&disk, &model)).transpose();
+        let loaded = model.as_ref().map(|path| load_model(path, settings.choices())).transpose();
         let Ok(blueprint) = loaded.map_err(|problem| self.fail(problem)) else { return Ok(()) };
 
+        let mut disk = Disk::default();
         let slides = self.gather_slides(&mut disk);
         if slides.is_empty() {
             if self.report.errors.is_empty() {

@@ -66,6 +66,11 @@ pub enum Role {
 }
 
 impl Role {
+    /// Those of which a dataset has a file for every slide. A file that holds several of them is
+    /// filed under the first.
+    pub const PER_SLIDE: [Self; 5] =
+        [Self::Bag, Self::Scores, Self::Coords, Self::PatchLabels, Self::SlideLabel];
+
     /// What to say of a file of this role that has found no slide.
     pub fn why_unpaired(self) -> String {
         match self {

@@ -59,11 +59,16 @@ impl Predictor {
         let context = Context::read(files, slide, &main, bag.patches())?;
 
         let total = bag.patches().count();
-        let mut moments = Moments::new(bag.width());
+        let mut compared =
+            self.profile.as_ref().map(|profile| (profile, Moments::new(bag.width())));
         let mut pass = async |kept: Option<&[bool]>| {
             progress(Progress { done: 0, total });
             let chunks = chunks(&bag, &slide.bag).map(|chunk| {
-                Ok(chunk.inspect(|rows| moments.add(rows, total.div_ceil(PROFILED_PATCHES)))?)
+                let rows = chunk?;
+                if let Some((_, moments)) = &mut compared {
+                    moments.add(&rows, total.div_ceil(PROFILED_PATCHES));
+                }
+                Ok(rows)
             });
             let outputs =
                 self.runner.run(chunks, kept, |done| progress(Progress { done, total })).await?;
@@ -84,7 +89,7 @@ impl Predictor {
         Ok(Prediction {
             engine: self.runner.kind,
             outputs: logits,
-            doubt: self.profile.as_ref().and_then(|profile| profile.doubt(&moments)),
+            doubt: compared.and_then(|(profile, moments)| profile.doubt(&moments)),
             ..context.with(Subject::Attention(self.model.clone()), branches)
         })
     }

@@ -14,10 +14,6 @@ const READ_ALL: usize = 64;
 /// Of more than that, this many are read.
 const SAMPLES: usize = 8;
 
-/// The roles of which a dataset has a file for every slide.
-const PER_SLIDE: [Role; 5] =
-    [Role::Bag, Role::Scores, Role::Coords, Role::PatchLabels, Role::SlideLabel];
-
 /// Sorts a batch of files by what they hold.
 ///
 /// Where a folder has many files that are named alike and a sample of them all hold the same, so
@@ -60,14 +56,14 @@ pub fn recognise(files: &impl Files, mut batch: Vec<FileRef>) -> Recognised {
 struct Kind<'a> {
     folder: &'a str,
     extension: String,
-    markers: [bool; PER_SLIDE.len()],
+    markers: [bool; Role::PER_SLIDE.len()],
 }
 
 /// The roles of the files that need not be read, by their ids.
 fn presume(files: &impl Files, batch: &[FileRef]) -> HashMap<usize, Role> {
     let mut kinds: HashMap<_, Vec<_>> = HashMap::new();
     for file in batch.iter().filter(|file| !naming::may_be_one_of_a_kind(file)) {
-        let markers = PER_SLIDE.map(|role| naming::suggests(file, role));
+        let markers = Role::PER_SLIDE.map(|role| naming::suggests(file, role));
         kinds
             .entry(Kind {
                 folder: file.folder(),
@@ -86,7 +82,7 @@ fn presume(files: &impl Files, batch: &[FileRef]) -> HashMap<usize, Role> {
         let are_mostly_sound = roles.len() > SAMPLES / 2;
         roles.dedup();
         if let (&[role], true) = (&roles[..], are_mostly_sound)
-            && PER_SLIDE.contains(&role)
+            && Role::PER_SLIDE.contains(&role)
         {
             presumed.extend(alike.iter().map(|file| (file.id, role)));
         }

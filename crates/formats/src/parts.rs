@@ -16,21 +16,21 @@ fn names(role: Role) -> &'static [&'static str] {
     }
 }
 
-/// A file that holds several of these is filed under the first.
-pub(crate) const ROLES: [Role; 5] =
-    [Role::Bag, Role::Scores, Role::Coords, Role::PatchLabels, Role::SlideLabel];
-
 /// Whether the last part of an array's path is `name`.
 fn is_called(path: &str, name: &str) -> bool {
     path.rsplit('/').next().is_some_and(|last| last.eq_ignore_ascii_case(name))
+}
+
+/// Whether an array's name says nothing of its role.
+fn is_unclaimed(path: &str) -> bool {
+    !Role::PER_SLIDE.into_iter().flat_map(names).any(|name| is_called(path, name))
 }
 
 impl Contents {
     /// The only array, if there is just one and its name does not say what it is.
     pub(crate) fn anonymous(&self) -> Option<&Array> {
         let (path, array) = self.arrays.first_key_value().filter(|_| self.arrays.len() == 1)?;
-        let mut known = ROLES.into_iter().flat_map(names);
-        (!known.any(|name| is_called(path, name))).then_some(array)
+        is_unclaimed(path).then_some(array)
     }
 
     /// The array that holds `role` among others, with its path.
@@ -41,8 +41,6 @@ impl Contents {
         let arrays = || self.arrays.iter().map(|(path, array)| (path.as_str(), array));
         let called = |name| Vec::from_iter(arrays().filter(|(path, _)| is_called(path, name)));
         let named = names(role).iter().copied().map(called).find(|found| !found.is_empty());
-        let is_unclaimed =
-            |path: &str| !ROLES.into_iter().flat_map(names).any(|name| is_called(path, name));
         let shaped = arrays().filter(|&(path, array)| match (role, array.dimensions()) {
             (Role::Bag, Ok([_, (3..)])) => array.is_float() && is_unclaimed(path),
             (Role::Coords, Ok([_, 2])) => path.trim_start_matches("arr_").parse::<u8>().is_ok(),

@@ -4,7 +4,6 @@ use milscope_core::file::{FileRef, Role};
 use milscope_core::naming::suggests;
 use milscope_core::words;
 
-use crate::parts::ROLES;
 use crate::{Array, Bag, Contents, Error, Result, limits};
 
 /// The role of a file with these contents.
@@ -16,7 +15,7 @@ pub fn recognise(file: &FileRef, contents: &Contents) -> Result<Role> {
     } else if let Some(array) = contents.anonymous() {
         role_of_array(file, array)?
     } else {
-        let mut roles = ROLES.into_iter();
+        let mut roles = Role::PER_SLIDE.into_iter();
         roles
             .find(|&role| contents.holds(role))
             .ok_or_else(|| Error::NoKnownParts(words::first_few(contents.arrays.keys())))?

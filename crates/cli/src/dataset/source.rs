@@ -29,7 +29,8 @@ pub struct Source {
     #[arg(long, value_name = "NAME")]
     dataset_name: Option<String>,
 
-    /// Which folder of features to use where there are several, such as resnet50 [default: UNI]
+    /// Which folder of features to use where there are several, such as resnet50
+    /// [default: the model's, or else UNI]
     #[arg(long, value_name = "NAME")]
     features: Option<String>,
 

@@ -134,7 +134,6 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let roster = dataset.roster(Some(classes.clone()))?;
     let names: Vec<_> =
         roster.slides.iter().map(|&slide| dataset.slides[slide].name.clone()).collect();
-    let names = Vec::from_iter(names.iter().map(String::as_str));
 
     let (mut device, mut split, mut verdicts) = (Device::start(arguments.device)?, "", Vec::new());
     for model in &models {
@@ -200,7 +199,7 @@ fn combine(
     verdicts: &[Vec<Verdict>],
     split: &'static str,
     roster: &Roster,
-    names: &[&str],
+    names: &[String],
     seed: u64,
 ) -> Results {
     let mut by_member: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -217,7 +216,7 @@ fn combine(
         let outcome = Outcome { truth: roster.members[member].class, probabilities };
         let attention_auc = mean(verdicts.iter().filter_map(|verdict| verdict.attention_auc));
         SlideResult::new(
-            names[member],
+            &names[member],
             &roster.members[member].patient,
             outcome,
             &classes,

@@ -7,13 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 use clap::ValueEnum;
 use milscope_core::cohort::{Part, Roster, check_patients};
-use milscope_core::model::ModelRef;
 use milscope_core::settings::Choices;
 use milscope_core::words;
-use milscope_engine::load_model;
 use milscope_models::Blueprint;
 
-use crate::disk::Disk;
+use crate::disk::load_model;
 use crate::terminal;
 use crate::train::ModelName;
 use crate::train::record::{MODEL, Record, fold_folder};
@@ -94,9 +92,7 @@ pub fn of_run(
 
 impl Model {
     pub fn load(path: PathBuf, choices: Choices) -> anyhow::Result<Self> {
-        let mut disk = Disk::default();
-        let model = ModelRef { file: disk.add(&path), choices };
-        let blueprint = load_model(&disk, &model)?;
+        let blueprint = load_model(&path, choices)?;
         ensure!(
             !blueprint.info().classes.is_empty(),
             "{} does not classify, so it cannot be scored against labels.",
@@ -110,14 +106,14 @@ impl Model {
         &self,
         split: Split,
         roster: &Roster,
-        names: &[&str],
+        names: &[String],
     ) -> anyhow::Result<(&'static str, Vec<usize>)> {
         let assignments = self.record.iter().flat_map(|record| &record.slides);
         let recorded: HashMap<_, _> =
-            assignments.clone().map(|slide| (&*slide.name, slide.part)).collect();
+            assignments.clone().map(|slide| (&slide.name, slide.part)).collect();
         // A record is of this dataset only if most of its slides are here. Names can coincide.
         let is_of_these =
-            2 * names.iter().filter(|name| recorded.contains_key(*name)).count() > recorded.len();
+            2 * names.iter().filter(|name| recorded.contains_key(name)).count() > recorded.len();
 
         let every = 0..names.len();
         let found = |part: Part, members: Vec<usize>| {
@@ -134,7 +130,7 @@ impl Model {
                 part,
                 every
                     .clone()
-                    .filter(|&member| is_of_these && recorded.get(names[member]) == Some(&part))
+                    .filter(|&member| is_of_these && recorded.get(&names[member]) == Some(&part))
                     .collect(),
             )
         };

@@ -7,19 +7,18 @@ use std::time::Instant;
 use anyhow::{Context, bail, ensure};
 use milscope_core::catalog::SlideFiles;
 use milscope_core::cohort::{Fold, Part};
-use milscope_core::model::ModelRef;
 use milscope_core::profile::Profile;
 use milscope_core::recipe::Recipe;
 use milscope_core::settings::Choices;
 use milscope_core::words;
 use milscope_engine::train::{Brief, Course, History};
-use milscope_engine::{Engine, Files, load_model};
+use milscope_engine::{Engine, Files};
 use pollster::block_on;
 
 use super::record::{Assignment, MODEL, PROGRESS, RECORD, Record};
 use super::{Cohort, epochs};
 use crate::device::Device;
-use crate::disk::Disk;
+use crate::disk::{Disk, load_model};
 use crate::{atomic, terminal};
 
 /// One model to train.
@@ -110,10 +109,9 @@ impl<'a> Job<'a> {
 
     /// Makes sure that a fold that is finished belongs to this cross-validation.
     pub fn confirm_done(&self) -> anyhow::Result<()> {
-        let (path, mut disk) = (self.folder.join(MODEL), Disk::default());
-        let model = ModelRef { file: disk.add(&path), choices: Choices::new() };
+        let path = self.folder.join(MODEL);
         let (model, Brief { recipe, profile, architecture, .. }) =
-            (load_model(&disk, &model)?, &self.brief);
+            (load_model(&path, Choices::new())?, &self.brief);
         let is_same = model.provenance().is_some_and(|trained| trained.recipe == *recipe)
             && (model.profile(), model.info().parameters)
                 == (Some(profile), architecture.parameters())

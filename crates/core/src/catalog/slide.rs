@@ -38,7 +38,7 @@ impl SlideFiles {
         self.bag.id
     }
 
-    /// Whether there is nothing to see without a model.
+    /// Whether it gives no result without a model.
     pub fn needs_model(&self) -> bool {
         self.role == Role::Bag
     }

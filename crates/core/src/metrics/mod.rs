@@ -118,10 +118,9 @@ impl Metric {
     pub fn of(self, outcomes: &[&Outcome]) -> Option<f64> {
         let classes = outcomes.first()?.probabilities.len();
         let positives = positive_classes(classes);
-        let confusion = || Confusion::of(outcomes, classes);
         let averaged = |over: std::ops::Range<usize>,
                         rate: fn(&Confusion, usize) -> Option<f64>| {
-            let confusion = confusion();
+            let confusion = Confusion::of(outcomes, classes);
             mean(over.filter_map(|class| rate(&confusion, class)))
         };
         let each = outcomes.iter();
