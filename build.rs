@@ -7,12 +7,14 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-const SOURCES: [&str; 6] = [
+const SOURCES: [&str; 8] = [
     "Cargo.lock",
     "crates/core/src",
     "crates/formats/src",
     "crates/models/src",
     "crates/engine/src",
+    "crates/render/src",
+    "crates/export/src",
     "crates/worker/src",
 ];
 

@@ -8,9 +8,9 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use web_sys::File;
 
-use crate::clock::next_frame;
 use crate::intake::Intake;
-use crate::workspace::Workspace;
+use crate::viewer;
+use crate::workspace::{Screen, Workspace};
 
 thread_local! {
     static WORKSPACE: OnceCell<Workspace> = const { OnceCell::new() };
@@ -33,14 +33,12 @@ pub async fn open(files: Vec<JsValue>, settings: JsValue) -> Result<JsValue, JsE
     let choices: Choices = serde_wasm_bindgen::from_value(settings)?;
 
     let mut report = Report::default();
-    let intake = Intake { choices, ..files.into_iter().collect() };
+    let intake = Intake { choices, screen: Some(Screen::Slide), ..files.into_iter().collect() };
     let outcome = workspace.open(intake, |prediction| report.push(prediction)).await;
     report.errors = outcome.problems;
     report.errors.extend(outcome.postponed);
     report.unpaired = outcome.unpaired;
 
-    // The viewer is measured in one frame and on screen in the next.
-    next_frame().await;
-    next_frame().await;
+    viewer::painted().await;
     Ok(report.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
 }

@@ -1,12 +1,15 @@
-//! The one screen: files on the left, the map in the middle, the verdict on the right.
+//! The one screen: files on the left, the map or the table in the middle, the verdict on the right.
 
 use leptos::prelude::*;
 
-use crate::api;
-use crate::intake::{DropZone, Pickers};
+use crate::cohort::{Cohort, CohortScreen};
+use crate::header::Header;
+use crate::inspection::{Tools, View};
+use crate::intake::DropZone;
 use crate::panels::{Findings, Library, Missing, Notices, StatusBar, Working};
-use crate::viewer::{View, Viewer};
-use crate::workspace::{Shown, Workspace};
+use crate::viewer::Viewer;
+use crate::workspace::{Screen, Shown, Workspace};
+use crate::{address, api, keys};
 
 /// The whole page.
 #[component]
@@ -14,36 +17,51 @@ pub fn App() -> impl IntoView {
     let workspace = Workspace::new();
     provide_context(workspace);
     api::expose(workspace);
-    leptos::task::spawn_local(workspace.open_example());
+    address::keep_in_step(workspace);
+    workspace.guard_unsaved_work();
+    match address::query("open") {
+        linked if linked.is_empty() => leptos::task::spawn_local(workspace.open_example()),
+        linked => workspace.open_linked(linked),
+    }
 
-    let scale = RwSignal::default();
-    let inspect = move |shown: Shown| {
-        let view = View::new(&shown.prediction, scale);
-        view! {
-            <Viewer view />
-            <Findings view shown />
-        }
-    };
+    let (cohort, tools) = (Cohort::new(workspace), Tools::new());
+    let (view, is_help_open) = (RwSignal::default(), RwSignal::default());
+    keys::listen(workspace, cohort, is_help_open);
+    let in_cohort = Memo::new(move |_| workspace.place.read().view == Screen::Cohort);
 
     view! {
-        <header class="top">
-            <h1>
-                <img src="icon.svg" alt="" width="22" height="22" />
-                "Milscope"
-            </h1>
-            <p class="tagline">"What the model predicts, and where it looked"</p>
-            <Pickers />
-        </header>
-        <main class="workbench">
+        <Header cohort view is_help_open />
+        <main class="workbench" class:of-cohort=in_cohort>
             <Notices />
             {move || match workspace.shown.get() {
-                Some(shown) => inspect(shown).into_any(),
-                None => view! { <Missing /> }.into_any(),
+                Some(shown) => view! { <Inspection shown tools current=view in_cohort /> }.into_any(),
+                None => (move || (!in_cohort.get()).then(Missing)).into_any(),
             }}
+            {move || in_cohort.get().then(|| view! { <CohortScreen cohort /> })}
             <Working />
             <Library />
         </main>
         <StatusBar />
         <DropZone />
+    }
+}
+
+/// One result, which is `current` for as long as it lives. It stays as it was left while the
+/// cohort is in front.
+#[component]
+fn Inspection(
+    shown: Shown,
+    tools: Tools,
+    current: RwSignal<Option<View>>,
+    in_cohort: Memo<bool>,
+) -> impl IntoView {
+    let view = View::new(expect_context(), tools, shown);
+    current.set(Some(view));
+    on_cleanup(move || current.set(None));
+    move || {
+        (!in_cohort.get()).then(|| {
+            keys::listen_for(view);
+            view! { <Viewer view /> <Findings view /> }
+        })
     }
 }

@@ -1,14 +1,25 @@
 //! The Milscope page. It draws and coordinates; all reading and computing happens in workers.
 
 #![allow(clippy::needless_pass_by_value, reason = "components take their properties by value")]
+#![allow(
+    clippy::large_types_passed_by_value,
+    reason = "bundles of signals are copied into closures"
+)]
 
+mod address;
 mod api;
 mod app;
 mod clock;
-
+mod cohort;
+mod download;
+mod header;
+mod inspection;
 mod intake;
+mod keys;
 mod panels;
+mod reactive;
 mod viewer;
+mod widgets;
 mod workers;
 mod workspace;
 

@@ -10,10 +10,34 @@ const { glue, wasm } = /** @type {HTMLElement} */ (document.querySelector("scrip
  * @property {(files: File[], settings: Record<string, string>) => Promise<object>} open
  */
 
-const page = import(String(glue)).then(async (/** @type {Glue} */ module) => {
+/** Browsers have it only over HTTPS, and not in every frame. */
+const offline = async () => Promise.resolve(navigator.serviceWorker);
+
+/** Moves to a version that an earlier visit has fetched, while there is no work to lose by that. */
+async function update() {
+  const workers = await offline();
+  const waiting = workers.controller && (await workers.getRegistration())?.waiting;
+  if (!waiting) return;
+  await new Promise((carryOn) => {
+    workers.oncontrollerchange = () => {
+      location.reload();
+    };
+    workers.onmessage = carryOn;
+    waiting.postMessage("take over");
+  });
+}
+
+async function start() {
+  await update().catch(() => undefined);
+  const module = /** @type {Glue} */ (await /** @type {Promise<unknown>} */ (import(String(glue))));
   await module.default({ module_or_path: wasm });
+  offline()
+    .then((workers) => workers.register("service-worker.js"))
+    .catch(() => undefined);
   return module;
-});
+}
+
+const page = start();
 
 Object.assign(window, {
   milscope: {

@@ -1,14 +1,19 @@
 //! Lists what was dropped, folders and all.
 
+use std::collections::HashSet;
+
 use futures::future::join_all;
 use js_sys::{Array, Function, Promise};
-use milscope_core::file::FileRef;
-use milscope_core::naming::{is_hidden, may_hold_data};
+use milscope_core::file::{FileRef, Role};
+use milscope_core::naming::{fold, is_hidden, is_picture, may_hold_data, slide_name};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{DataTransfer, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry};
 
 use super::{Intake, NamedFile};
+
+/// Among more pictures than this, most are tiles, of which a folder can hold a million.
+const FEW_PICTURES: usize = 2000;
 
 /// The files of a drop. A browser gives access only during the event, so call this there.
 pub fn list(data: &DataTransfer) -> impl Future<Output = Intake> + use<> {
@@ -21,25 +26,33 @@ pub fn list(data: &DataTransfer) -> impl Future<Output = Intake> + use<> {
         }
     }
     async move {
+        let mut pictures = Vec::new();
         while let Some(folder) = folders.pop() {
             match children(folder.unchecked_ref()).await {
                 Ok(children) => {
                     let visible = children.into_iter().filter(|child| !is_hidden(&child.name()));
-                    let (inner, files): (Vec<_>, _) =
+                    let (inner, mut files): (Vec<_>, _) =
                         visible.partition(FileSystemEntry::is_directory);
                     folders.extend(inner);
+                    pictures.extend(
+                        files.extract_if(.., |file| is_picture(&FileRef::new(0, file.name()))),
+                    );
                     intake.take(files).await;
                 }
                 Err(_) => intake.miss(&folder),
             }
         }
+        if pictures.len() > FEW_PICTURES {
+            intake.keep_wanted(&mut pictures);
+        }
+        intake.take(pictures).await;
         intake
     }
 }
 
 impl Intake {
     async fn take(&mut self, mut entries: Vec<FileSystemEntry>) {
-        // A folder can hold a million tiles. One is enough to show that it was not empty.
+        // One file of no use is enough to show that a folder was not empty.
         let mut is_first = true;
         entries.retain(|entry| {
             std::mem::take(&mut is_first) || may_hold_data(&FileRef::new(0, entry.name()))
@@ -55,11 +68,23 @@ impl Intake {
         for (entry, file) in entries.iter().zip(join_all(files).await) {
             match file {
                 Ok(file) => {
-                    self.files.push(NamedFile { path: path(entry), file: file.unchecked_into() });
+                    self.files.push(NamedFile {
+                        path: path(entry),
+                        file: file.unchecked_into(),
+                        came_with_folder: true,
+                    });
                 }
                 Err(_) => self.miss(entry),
             }
         }
+    }
+
+    /// Keeps the pictures that are named as one of the files taken so far.
+    fn keep_wanted(&self, pictures: &mut Vec<FileSystemEntry>) {
+        let name = |path: &str, role| fold(slide_name(&FileRef::new(0, path), role));
+        let slides: HashSet<_> =
+            self.files.iter().map(|file| name(&file.path, Role::Bag)).collect();
+        pictures.retain(|picture| slides.contains(&name(&path(picture), Role::Picture)));
     }
 
     fn miss(&mut self, entry: &FileSystemEntry) {

@@ -1,7 +1,8 @@
-//! The ways in which files come in: a drop anywhere on the page, a picker, or a script.
+//! The ways in which files come in: a drop anywhere on the page, a picker, a link or a script.
 
 mod controls;
 mod dropped;
+mod fetched;
 
 use js_sys::Reflect;
 use milscope_core::file::Problem;
@@ -9,11 +10,15 @@ use milscope_core::settings::Choices;
 use web_sys::File;
 
 pub use self::controls::{DropZone, Pickers};
+pub use self::fetched::fetch;
+use crate::workspace::Screen;
 
 /// A file, and its name with whatever folders came with it.
 pub struct NamedFile {
     pub path: String,
     pub file: File,
+    /// Whether it was not chosen for itself.
+    pub came_with_folder: bool,
 }
 
 impl From<File> for NamedFile {
@@ -21,10 +26,8 @@ impl From<File> for NamedFile {
         let in_folder = Reflect::get(&file, &"webkitRelativePath".into())
             .ok()
             .and_then(|path| path.as_string());
-        Self {
-            path: in_folder.filter(|path| !path.is_empty()).unwrap_or_else(|| file.name()),
-            file,
-        }
+        let path = in_folder.filter(|path| !path.is_empty()).unwrap_or_else(|| file.name());
+        Self { came_with_folder: path.contains('/'), path, file }
     }
 }
 
@@ -36,6 +39,8 @@ pub struct Intake {
     pub problems: Vec<Problem>,
     /// Settings for the models among the files, or else for the one in use.
     pub choices: Choices,
+    /// Where to show the results, unless their number is to decide.
+    pub screen: Option<Screen>,
 }
 
 impl FromIterator<File> for Intake {

@@ -1,25 +1,25 @@
-//! The right-hand side: the verdict first, then its explanation.
+//! The right-hand side: the verdict first, then the questions that can be asked of it.
 
 use leptos::prelude::*;
 use milscope_core::words;
 
-use super::focus::{Focus, SelectedPatch};
+use super::patch::SelectedPatch;
+use super::tabs::Tabs;
 use super::verdict::Verdict;
-use crate::viewer::View;
-use crate::workspace::{Shown, Workspace};
+use crate::inspection::View;
+use crate::workspace::Shown;
 
 /// What the model found in the slide on screen.
 #[component]
-pub fn Findings(view: View, shown: Shown) -> impl IntoView {
-    let workspace = expect_context::<Workspace>();
-    let Shown { prediction, model, .. } = shown;
+pub fn Findings(view: View) -> impl IntoView {
+    let workspace = view.workspace;
+    let Shown { prediction, model, .. } = view.subject.shown();
 
-    let layout = prediction.layout.as_ref();
-    let size = layout.map(|layout| match layout.patch_size() {
+    let size = prediction.layout.as_ref().map(|layout| match layout.patch_size() {
         Some(size) => format!(" of {} {}", words::length(size), layout.unit().symbol()),
         None => " of unknown size".to_owned(),
     });
-    let origin = model.as_ref().map(|model| format!("Model: {}", model.file.name()));
+    let origin = model.as_ref().map(|model| format!(" · {}", model.file.name()));
     let is_outdated = move || {
         let in_use = workspace.model.read();
         in_use.as_ref().zip(model.as_ref()).is_some_and(|(in_use, model)| in_use.source != *model)
@@ -30,15 +30,15 @@ pub fn Findings(view: View, shown: Shown) -> impl IntoView {
             <section class="summary">
                 {move || workspace.in_example.get().then(about_example)}
                 <h2 class="slide-name">{prediction.name.clone()}</h2>
-                <p class="hint">{words::patches(prediction.patches())} {size} <br /> {origin}</p>
+                <p class="hint">{words::patches(prediction.patches())} {size} {origin}</p>
                 <p class="caution" hidden=move || !is_outdated()>
                     "This result is not from the model and settings now selected."
                 </p>
                 {prediction.doubt.clone().map(|doubt| view! { <p class="caution">{doubt}</p> })}
-                <Verdict prediction />
+                {move || view! { <Verdict prediction=view.prediction() /> }}
             </section>
             <div class="details">
-                <Focus view />
+                <Tabs view />
                 <SelectedPatch view />
             </div>
         </aside>

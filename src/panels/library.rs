@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use leptos::prelude::*;
 use milscope_core::catalog::SlideFiles;
+use milscope_core::cohort::Digest;
 use milscope_core::file::Entry;
 use milscope_core::words;
 
@@ -74,14 +75,15 @@ pub fn Library() -> impl IntoView {
 fn SlideRow(slide: SlideFiles, shared_names: Memo<HashSet<String>>) -> impl IntoView {
     let workspace = expect_context::<Workspace>();
     let (id, needs_model) = (slide.id(), slide.needs_model());
-    let is_shown = move || workspace.shown.read().as_ref().is_some_and(|shown| shown.slide == id);
+    let is_shown =
+        move || workspace.shown.read().as_ref().is_some_and(|shown| shown.files.id() == id);
     let is_running =
         Memo::new(move |_| workspace.job.read().as_ref().is_some_and(|job| job.slide == id));
     let status = Memo::new(move |_| workspace.statuses.read().get(&id).cloned());
     let state = move || match status.get() {
         _ if is_running.get() => "Running…".to_owned(),
-        Some(Status::Done(verdict)) => verdict,
-        Some(Status::Failed) => "Failed; select to see why".to_owned(),
+        Some(Status::Done(summary)) => outcome(workspace, &summary.digest, needs_model),
+        Some(Status::Failed(_)) => "Failed; select to see why".to_owned(),
         None if !needs_model => "Scores".to_owned(),
         None if workspace.model.read().is_none() => "Needs a model".to_owned(),
         None => "Not run yet".to_owned(),
@@ -101,12 +103,32 @@ fn SlideRow(slide: SlideFiles, shared_names: Memo<HashSet<String>>) -> impl Into
             <button class="item" title=files.join("\n") aria-current=move || is_shown().to_string() on:click=move |_| workspace.select_slide(id)>
                 <span class="name">{slide.name.clone()}</span>
                 {place}
-                <span class="hint" class:failed=move || status.get() == Some(Status::Failed)>{state}</span>
+                <span class="hint" class:failed=move || matches!(status.get(), Some(Status::Failed(_)))>{state}</span>
                 {(!facts.is_empty()).then(|| view! { <span class="hint">{facts}</span> })}
             </button>
             <Close id name=slide.name.clone() />
         </li>
     }
+}
+
+/// A result in a few words.
+fn outcome(workspace: Workspace, digest: &Digest, is_computed: bool) -> String {
+    let reading = workspace
+        .model
+        .read()
+        .as_ref()
+        .and_then(|model| model.info.reading)
+        .filter(|_| is_computed);
+    let figures = [&digest.probabilities[..], &digest.values].concat();
+    let (title, figure) = reading
+        .and_then(|reading| reading.verdict(&figures, &workspace.classes()))
+        .unwrap_or_else(|| {
+            (
+                if is_computed { "Attention" } else { "Scores" }.to_owned(),
+                words::patches(digest.patches),
+            )
+        });
+    format!("{title} · {figure}{}", if digest.doubt.is_some() { " · doubtful" } else { "" })
 }
 
 #[component]

@@ -1,14 +1,17 @@
 //! Everything around the viewer.
 
 mod findings;
-mod focus;
+
 mod library;
 mod missing;
 mod models;
 mod notices;
+mod patch;
 mod request;
 mod setting;
 mod status;
+mod tabs;
+mod tile;
 mod verdict;
 
 pub use self::findings::Findings;

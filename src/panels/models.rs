@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use milscope_core::settings::{ACCEPT, Key};
+use web_sys::HtmlInputElement;
 
 use super::setting::SettingField;
 use crate::workspace::{Model, Question, Workspace};
@@ -46,18 +47,63 @@ fn ModelRow(model: Model) -> impl IntoView {
             .map(|setting| view! { <SettingField model=source.clone() setting /> });
         Some(view! { <div class="settings">{fields.collect_view()}</div> })
     };
+    let names = move || {
+        in_use()
+            .filter(|model| !model.info.classes.is_empty())
+            .map(|model| view! { <ClassNames model /> })
+    };
     let file = &model.source.file;
     let (path, name) = (file.path.clone(), file.name().to_owned());
+    let (folder, own_name) =
+        (file.folder().rsplit('/').next().unwrap_or_default().to_owned(), name.clone());
+    // Folds often differ only in their folders.
+    let place = move || {
+        let namesakes = workspace
+            .models
+            .read()
+            .iter()
+            .filter(|other| other.source.file.name() == own_name)
+            .count();
+        (namesakes > 1).then(|| view! { <span class="name hint">{folder.clone()}</span> })
+    };
     // Lines break between its parts, not within them.
     let summary = model.info.summary().replace(' ', "\u{a0}").replace("·\u{a0}", "· ");
     view! {
         <li class="model">
             <button class="item" title=path aria-current=move || in_use().is_some().to_string() on:click=move |_| workspace.select_model(model.clone())>
                 <span class="name">{name}</span>
+                {place}
                 <span class="hint">{summary}</span>
             </button>
             {settings}
+            {names}
         </li>
+    }
+}
+
+#[component]
+fn ClassNames(model: Model) -> impl IntoView {
+    let workspace = expect_context::<Workspace>();
+    let fields = (0..model.info.classes.len()).map(|class| {
+        let model = model.clone();
+        let rename = move |event| {
+            workspace.rename_class(&model, class, &event_target_value(&event));
+            // The name may have been turned down.
+            let name = untrack(|| workspace.classes()).swap_remove(class);
+            event_target::<HtmlInputElement>(&event).set_value(&name);
+        };
+        view! {
+            <label class="field">
+                <span>"Class " {class}</span>
+                <input type="text" prop:value=move || workspace.classes().get(class).cloned() on:change=rename />
+            </label>
+        }
+    });
+    view! {
+        <details class="class-names">
+            <summary>"Name the classes"</summary>
+            <div class="settings">{fields.collect_view()}</div>
+        </details>
     }
 }
 

@@ -7,6 +7,7 @@ use milscope_core::prediction::{Prediction, Subject};
 use milscope_core::words;
 
 use super::request::ModelRequest;
+use crate::widgets::bar;
 
 /// The most probable classes to list.
 const LISTED: usize = 8;
@@ -34,7 +35,7 @@ pub fn Verdict(prediction: Arc<Prediction>) -> impl IntoView {
         .into_any();
     };
     view! {
-        <h3>"Prediction"</h3>
+        <h3 class="unseen">"Prediction"</h3>
         <p class="verdict"><strong>{title}</strong> " " <span>{value}</span></p>
         {classes(&prediction)}
         {truth(&prediction)}
@@ -50,7 +51,7 @@ fn classes(prediction: &Prediction) -> Option<impl IntoView + use<>> {
         view! {
             <li class:top-class={class == top}>
                 <span>{model.class_title(class)}</span>
-                <span class="bar"><i style:width=format!("{}%", 100.0 * probability)></i></span>
+                {bar(probability)}
                 <span class="figure">{words::probability(probability)}</span>
             </li>
         }

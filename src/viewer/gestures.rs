@@ -23,9 +23,11 @@ pub struct Movement {
 }
 
 impl Gesture {
-    pub fn press(&mut self, pointer: i32, position: Vec2) {
+    /// Whether it is the only one.
+    pub fn press(&mut self, pointer: i32, position: Vec2) -> bool {
         self.travelled = if self.pointers.is_empty() { 0.0 } else { f64::INFINITY };
         self.pointers.insert(pointer, position);
+        self.pointers.len() == 1
     }
 
     /// `None` if this pointer is only hovering.

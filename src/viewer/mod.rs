@@ -1,46 +1,55 @@
-//! The attention map, with the ground truth beside it in a linked pane.
+//! The maps, in linked panes.
 
+mod captions;
+mod display;
 mod gestures;
-mod keys;
+mod hand;
+mod histogram;
 mod legend;
+mod minimap;
+mod overlays;
 mod pane;
+mod placement;
+mod plate;
 mod ranked;
 mod surface;
 mod toolbar;
-mod view;
 
 use leptos::prelude::*;
-use milscope_render::Layer;
 
+use self::captions::{Caveat, OutlineKey, Readout};
+pub use self::legend::ramp;
 use self::pane::Pane;
 use self::ranked::Ranked;
+pub use self::surface::painted;
 use self::toolbar::Toolbar;
-pub use self::view::View;
+use crate::inspection::View;
 
-/// The middle of the page: a map where there are coordinates, and a ranking where there are none.
+/// The middle of the page: maps where there are coordinates, and a ranking where there are none.
 #[component]
 pub fn Viewer(view: View) -> impl IntoView {
-    keys::listen(view);
-    let prediction = view.prediction();
-    let attention = Memo::new(move |_| {
-        Layer::attention(&view.prediction(), view.branch.get(), view.scale.get())
-    });
-    let truth = (prediction.patch_labels.as_deref())
-        .map(|labels| Signal::stored(Layer::ground_truth(labels)));
-
-    let content = if prediction.layout.is_some() {
-        let truth = move || {
-            let layer = truth.filter(|_| view.show_truth.get())?;
-            Some(view! { <Pane view layer /> })
-        };
-        view! { <div class="panes">{truth} <Pane view layer=attention /></div> }.into_any()
-    } else {
-        view! { <Ranked view /> }.into_any()
+    let panes = view.layers.panes;
+    let has_panes = Memo::new(move |_| !panes.read().is_empty());
+    let columns = move || match panes.read().len() {
+        count @ ..=3 => count,
+        count => count.div_ceil(count.isqrt()),
+    };
+    let maps = move || {
+        view! {
+            <Caveat view />
+            <div class="panes" style=("--columns", move || columns().to_string())>
+                <For each=move || panes.get() key=Clone::clone let:kind>
+                    <Pane view kind />
+                </For>
+                <Readout view />
+            </div>
+            <OutlineKey view />
+        }
     };
     view! {
-        <section class="stage viewer" aria-label="Attention">
+        <section class="stage viewer" aria-label="Maps">
             <Toolbar view />
-            {content}
+            {move || if has_panes.get() { maps().into_any() } else { view! { <Ranked view /> }.into_any() }}
         </section>
     }
 }

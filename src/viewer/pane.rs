@@ -1,85 +1,121 @@
-//! One map with its legend. All panes of a view move together and point at the same patch.
+//! One map with its legend. Panes over one lens move together, and all point at the same patch.
+
+use std::sync::Arc;
 
 use js_sys::Array;
 use leptos::ev;
 use leptos::html::Div;
 use leptos::prelude::*;
-use milscope_core::geometry::Vec2;
+use milscope_core::geometry::{Rect, Vec2};
 use milscope_core::words;
-use milscope_render::Layer;
+use milscope_render::Paint;
 use wasm_bindgen::prelude::*;
 use web_sys::{MouseEvent, PointerEvent, ResizeObserver, WheelEvent};
 
-use super::View;
-use super::gestures::{Gesture, Movement, wheel_zoom};
+use super::hand::Hand;
 use super::legend::LegendView;
+use super::minimap::Minimap;
+use super::overlays::{Frame, Lasso, Outline, Ruler, Underlay, tooltip};
+use super::plate::Ink;
 use super::surface::Surface;
+use crate::inspection::{Layers, PaneKind, Tool, View};
+use crate::reactive::shared;
 
-/// A map of `layer` that can be panned, zoomed and pointed at.
+/// A map that can be panned, zoomed, pointed at and drawn on.
 #[component]
-pub fn Pane(view: View, #[prop(into)] layer: Signal<Layer>) -> impl IntoView {
-    let map = NodeRef::<Div>::new();
-    let pixel_ratio = measure(map, view.viewport);
-    let gesture = StoredValue::new(Gesture::default());
-    let pointer = RwSignal::new(None::<Vec2>);
+pub fn Pane(view: View, kind: PaneKind) -> impl IntoView {
+    let is_slide = kind != PaneKind::Scatter;
+    let lens = if is_slide { view.lens } else { view.likeness.lens };
+    let (map, hand, kind) = (NodeRef::<Div>::new(), Hand::new(view, lens), StoredValue::new(kind));
+    let pixel_ratio = measure(map, lens.viewport);
+
+    let shading = shared(move || view.layers.shading(&kind.read_value()));
+    let tone = Memo::new(move |_| view.layers.tone(&kind.read_value()));
+    let layer = shared(move || {
+        Some(Arc::new(Layers::colour(&kind.read_value(), &*shading.get()?, tone.get())))
+    });
+    let legend = Memo::new(move |_| Some(layer.get()?.legend().clone()));
+
+    let ink = move |paint: Arc<dyn Paint>| Some(Ink(paint, lens.layout.get()?));
+    let colours = Memo::new(move |_| ink(layer.get()?));
+    let outlines = Memo::new(move |_| ink(view.annotations().filter(|_| is_slide)?));
+    let region = Memo::new(move |_| {
+        ink(Some(view.region.patches.get()).filter(|_| view.region.count.get() > 0)?)
+    });
+    let opacity = move || match (is_slide, view.tools.is_map_hidden.get()) {
+        (true, false) => view.opacity(),
+        (is_slide, _) => f32::from(!is_slide),
+    };
+    let brush = Memo::new(move |_| {
+        let centre = hand.pointer.get().filter(|_| view.tools.tool.get() == Tool::Brush)?;
+        Some(Rect::square(centre, 0.0).grown(view.tools.brush_radius.get().into()))
+    });
 
     let position = move |event: &MouseEvent| {
         let corner = map.get_untracked().map(|map| map.get_bounding_client_rect());
         let corner = corner.map(|rect| Vec2::new(rect.left(), rect.top())).unwrap_or_default();
         Vec2::new(event.client_x().into(), event.client_y().into()) - corner
     };
-    let point_at = move |position: Option<Vec2>| {
-        pointer.set(position);
-        view.hovered.set(position.and_then(|position| view.patch_at(position)));
-    };
     let press = move |event: PointerEvent| {
-        if let (0, Some(map)) = (event.button(), map.get_untracked()) {
+        if let (0 | 1, Some(map)) = (event.button(), map.get_untracked()) {
             map.set_pointer_capture(event.pointer_id()).unwrap_or_default();
-            gesture.write_value().press(event.pointer_id(), position(&event));
+            hand.press(&event, position(&event));
         }
     };
-    let travel = move |event: PointerEvent| {
-        let movement = gesture.write_value().travel(event.pointer_id(), position(&event));
-        point_at(movement.is_none().then(|| position(&event)));
-        if let Some(Movement { drag, zoom, anchor }) = movement {
-            view.manipulate(drag, zoom, anchor);
-        }
+    let release = move |event: PointerEvent| hand.release(&event, position(&event));
+    let label = move || {
+        let title = legend
+            .get()
+            .filter(|_| is_slide)
+            .map_or("Patches by their embeddings".to_owned(), |legend| legend.title);
+        format!("{title}. Arrows pan, plus and minus zoom, and Enter uses the tool in the middle.")
     };
-    let release = move |event: PointerEvent| {
-        if gesture.write_value().release(event.pointer_id()) && event.type_() == "pointerup" {
-            view.selected.set(view.patch_at(position(&event)));
-        }
-    };
-    let wheel = move |event: WheelEvent| {
-        event.prevent_default();
-        point_at(None);
-        view.zoom(wheel_zoom(&event), Some(position(&event)));
-    };
-
-    let legend = Memo::new(move |_| layer.read().legend().clone());
     view! {
         <figure class="pane">
             <div
                 class="map"
+                class:scatter=!is_slide
                 node_ref=map
                 tabindex="0"
                 role="application"
-                aria-label=move || format!("{}. Arrows pan, plus and minus zoom, J and K step through the patches.", legend.read().title)
+                aria-label=label
+                style=("--opacity", move || opacity().to_string())
                 on:pointerdown=press
-                on:pointermove=travel
+                on:pointermove=move |event: PointerEvent| hand.travel(&event, position(&event))
                 on:pointerup=release
                 on:pointercancel=release
-                on:pointerleave=move |_| point_at(None)
-                on:wheel=wheel
+                on:pointerleave=move |_| hand.point_at(None)
+                on:wheel=move |event: WheelEvent| hand.wheel(&event, position(&event))
+                on:keydown=move |event| hand.key(&event)
             >
-                <Surface view layer pixel_ratio />
-                <Outline view patch=view.hovered kind="hovered" />
-                <Outline view patch=view.selected kind="selected" />
-                {move || Some(tooltip(view, view.hovered.get()?, pointer.get()?))}
+                {is_slide.then(|| view! { <Underlay view /> })}
+                <Surface lens ink=colours pixel_ratio kind="layer" />
+                <Surface lens ink=outlines pixel_ratio kind="annotations" />
+                <Surface lens ink=region pixel_ratio kind="region" />
+                <Outline lens patch=view.hovered kind="hovered" />
+                <Outline lens patch=view.selected kind="selected" />
+                <Frame area=brush kind="brush" />
+                <Lasso path=hand.lasso />
+                <Ruler lens />
+                <Minimap lens ink=colours pixel_ratio />
+                {move || Some(tooltip(view, lens, &*shading.get()?, view.hovered.get()?, hand.pointer.get()?))}
             </div>
-            <figcaption>{move || view! { <LegendView legend=legend.get() /> }}</figcaption>
+            <figcaption>
+                {move || if is_slide { legend.get().map(|legend| view! { <LegendView legend /> }).into_any() } else { axes(view).into_any() }}
+            </figcaption>
         </figure>
     }
+    .into_any()
+}
+
+fn axes(view: View) -> Option<impl IntoView> {
+    let [across, down] = view.likeness.scatter.get()?.explained.map(words::share);
+    Some(view! {
+        <div class="legend">
+            <div class="legend-title">"Patches by their embeddings (PCA)"</div>
+            <p class="hint">{format!("Near means alike. Across is {across} of the variance, and down is {down}.")}</p>
+        </div>
+    })
 }
 
 /// Keeps `size` equal to the element's, and gives the screen's pixels per CSS pixel.
@@ -108,52 +144,4 @@ fn measure(element: NodeRef<Div>, size: RwSignal<Vec2>) -> ReadSignal<f64> {
         }
     });
     pixel_ratio
-}
-
-/// A frame around one patch.
-#[component]
-fn Outline(view: View, patch: RwSignal<Option<usize>>, kind: &'static str) -> impl IntoView {
-    let square = Memo::new(move |_| view.square_on_screen(patch.get()?));
-    let square_or_none = move || square.get().unwrap_or_default();
-    view! {
-        <div
-            class=format!("outline {kind}")
-            hidden=move || square.get().is_none()
-            style:width=move || format!("{}px", square_or_none().size().x)
-            style:transform=move || translate(square_or_none().min)
-        ></div>
-    }
-}
-
-/// A patch's values, on the side of the pointer where there is more room.
-fn tooltip(view: View, patch: usize, pointer: Vec2) -> impl IntoView {
-    let prediction = view.prediction();
-    let (headline, percentile) = view.with_attention(|attention| {
-        let share =
-            attention.share(patch).map(|share| format!("{} of attention", words::share(share)));
-        (
-            share.unwrap_or_else(|| {
-                format!("{} {}", prediction.score_title(), words::value(attention.scores[patch]))
-            }),
-            attention.percentiles[patch],
-        )
-    });
-    let label = (prediction.patch_labels.as_ref()).map(|labels| words::patch_label(labels[patch]));
-    let middle = view.viewport.get() / 2.0;
-    view! {
-        <div
-            class="tooltip"
-            class:leftwards={pointer.x > middle.x}
-            class:upwards={pointer.y > middle.y}
-            style:transform=translate(pointer)
-        >
-            <strong>{headline}</strong>
-            <span>"Percentile " {words::percentile(percentile)}</span>
-            {label.map(|label| view! { <span>{label}</span> })}
-        </div>
-    }
-}
-
-fn translate(by: Vec2) -> String {
-    format!("translate({}px, {}px)", by.x, by.y)
 }

@@ -1,10 +1,9 @@
 //! What stands in for the map when a bag has no coordinates: its patches in order of attention.
 
 use leptos::prelude::*;
-use milscope_core::attention::Scale;
-use milscope_core::words;
 
-use super::View;
+use crate::inspection::View;
+use crate::widgets::bar;
 
 /// Patches listed at first, and added at each request for more.
 const PAGE: usize = 100;
@@ -46,25 +45,18 @@ pub fn Ranked(view: View) -> impl IntoView {
 }
 
 fn row(view: View, patch: usize) -> impl IntoView {
-    let (figure, length) = view.with_attention(|attention| {
-        let figure = attention
-            .share(patch)
-            .map_or_else(|| words::value(attention.scores[patch]), words::share);
-        (figure, attention.level(patch, Scale::Linear))
-    });
-    let label =
-        (view.prediction().patch_labels.as_ref()).map(|labels| words::patch_label(labels[patch]));
+    let (figure, length) =
+        view.with_attention(|attention| (attention.spell(patch), attention.level(patch)));
+    let label = view.prediction().truth.as_ref().map(|truth| truth.title_of(patch));
     view! {
         <li>
             <button
                 class="row"
                 aria-pressed=move || (view.selected.get() == Some(patch)).to_string()
-                on:click=move |_| view.visit(patch)
+                on:click=move |_| view.pick(Some(patch))
             >
                 <span>"Patch " {patch}</span>
-                <span class="bar">
-                    <i style:width=format!("{}%", 100.0 * length)></i>
-                </span>
+                {bar(length)}
                 <span class="figure">{figure}</span>
                 {label.map(|label| view! { <span class="hint">{label}</span> })}
             </button>

@@ -1,126 +1,107 @@
-//! The canvases of a pane.
+//! One layer of a map, as two pictures that the browser moves for free.
 //!
-//! Nothing is painted while the camera moves. The last sharp picture is moved by a CSS transform
-//! instead, over a coarse picture of the whole slide that fills in what it does not cover. So a
-//! frame costs the same for any number of patches, with or without a GPU.
+//! The sharp one is of the current view, and is painted again when the camera rests. Around it is
+//! a coarse one of the whole slide, which fills whatever a movement uncovers. So panning and
+//! zooming cost the same for any number of patches, with or without a GPU.
 
 use std::time::Duration;
 
-use leptos::html::Canvas;
 use leptos::prelude::*;
 use milscope_core::camera::Camera;
-use milscope_core::geometry::{Transform, Vec2};
-use milscope_render::{Layer, Pixmap, paint};
-use wasm_bindgen::{Clamped, JsCast, JsValue};
-use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, ImageData};
+use milscope_core::geometry::Rect;
 
-use super::View;
+use super::plate::{Ink, Plate, Print};
+use crate::clock::{next_frame, sleep};
+use crate::inspection::Lens;
+use crate::reactive::follow;
 
 /// The longer side of the coarse picture, in pixels.
 const OVERVIEW_SIZE: f64 = 1400.0;
-/// How long the camera must rest before the sharp picture is painted again.
+/// How long the camera, or the colours, must rest before what was put off is painted.
 const REST: Duration = Duration::from_millis(100);
 
-/// Shows `layer` through the view's camera.
+/// Shows `ink` through a lens.
 #[component]
-pub fn Surface(view: View, layer: Signal<Layer>, pixel_ratio: ReadSignal<f64>) -> impl IntoView {
-    let (overview, detail) = (Picture::new(view, layer), Picture::new(view, layer));
-
-    Effect::new(move || {
-        layer.track();
-        if let Some(layout) = &view.prediction().layout {
-            let extent = layout.bounds().size();
-            let size = extent * (OVERVIEW_SIZE / extent.x.max(extent.y));
-            overview.paint(
-                size,
-                Camera::fitting(layout.bounds(), size).screen_from_slide(size),
-                1.0,
-            );
-        }
-    });
-
-    let sharpen = move || {
-        let (size, ratio) = (view.viewport.get_untracked(), pixel_ratio.get_untracked());
-        detail.paint(size, untrack(|| view.screen_from_slide()), ratio);
+pub fn Surface(
+    lens: Lens,
+    ink: Memo<Option<Ink>>,
+    pixel_ratio: ReadSignal<f64>,
+    kind: &'static str,
+) -> impl IntoView {
+    let (overview, detail) = (Plate::new(), Plate::new());
+    let wanted = move || {
+        let (size, css_from_slide) = (lens.viewport.get(), lens.screen_from_slide());
+        Some(Print { ink: ink.get()?, size, css_from_slide, ratio: pixel_ratio.get() })
     };
-    Effect::new(move || {
-        layer.track();
-        view.viewport.track();
-        pixel_ratio.track();
-        sharpen();
-    });
+    let is_sharp = Memo::new(move |_| *detail.print.read() == wanted());
 
-    let is_sharp = move || detail.css_from_slide.get() == view.screen_from_slide();
+    let rested = Trigger::new();
     Effect::new(move || {
-        if !is_sharp() {
-            let waiting = set_timeout_with_handle(sharpen, REST);
-            on_cleanup(move || waiting.iter().for_each(TimeoutHandle::clear));
-        }
+        lens.screen_from_slide();
+        let waiting = set_timeout_with_handle(move || rested.notify(), REST);
+        on_cleanup(move || waiting.iter().for_each(TimeoutHandle::clear));
     });
+    follow(
+        move || (ink.track(), lens.viewport.track(), pixel_ratio.track(), rested.track()),
+        async move |_| match wanted() {
+            Some(print) => detail.show(print).await,
+            None => detail.print.set(None),
+        },
+    );
+    follow(
+        move || ink.get(),
+        async move |then| {
+            sleep(REST).await;
+            if let Some(ink) = then.filter(|then| ink.read_untracked().as_ref() == Some(then)) {
+                overview.show(whole(ink, OVERVIEW_SIZE, 1.0)).await;
+            }
+        },
+    );
 
+    let around_detail = move || {
+        let (coarse, sharp) = overview.print.get().zip(detail.print.get())?;
+        let Rect { min, max } = coarse.css_from_slide.rect(sharp.area());
+        let hole = [[min.x, min.y], [max.x, min.y], [max.x, max.y], [min.x, max.y], [min.x, min.y]];
+        let hole = hole.map(|[x, y]| format!("{x}px {y}px")).join(", ");
+        Some(format!("polygon(evenodd, 0 0, 100% 0, 100% 100%, 0 100%, 0 0, {hole})"))
+    };
+    let is_in_place = move || detail.placed_for(lens.screen_from_slide()) == "none";
     view! {
-        <canvas class="overview" node_ref=overview.canvas hidden=is_sharp style:transform=move || overview.transform()></canvas>
-        <canvas class="detail" node_ref=detail.canvas style:transform=move || detail.transform()></canvas>
+        <div class=format!("surface {kind}") hidden=move || detail.print.read().is_none() aria-busy=move || (!is_sharp.get()).to_string()>
+            <canvas
+                class="overview"
+                node_ref=overview.canvas
+                hidden=is_in_place
+                style:clip-path=around_detail
+                style:transform=move || overview.placed_for(lens.screen_from_slide())
+            ></canvas>
+            <canvas class="detail" node_ref=detail.canvas style:transform=move || detail.placed_for(lens.screen_from_slide())></canvas>
+        </div>
     }
 }
 
-/// A canvas, and the camera that it was painted through.
-#[derive(Clone, Copy)]
-struct Picture {
-    view: View,
-    layer: Signal<Layer>,
-    canvas: NodeRef<Canvas>,
-    css_from_slide: RwSignal<Transform>,
-}
-
-impl Picture {
-    fn new(view: View, layer: Signal<Layer>) -> Self {
-        Self {
-            view,
-            layer,
-            canvas: NodeRef::new(),
-            css_from_slide: RwSignal::new(Transform::scaling(1.0)),
-        }
-    }
-
-    /// Paints a picture of `size` CSS pixels, with `ratio` pixels of its own for each.
-    fn paint(self, size: Vec2, css_from_slide: Transform, ratio: f64) {
-        let prediction = self.view.prediction();
-        let (Some(canvas), Some(layout)) = (self.canvas.get_untracked(), &prediction.layout) else {
-            return;
-        };
-        let pixels = size * ratio;
-        let mut image = Pixmap::filled(pixels.x.ceil() as usize, pixels.y.ceil() as usize, [0; 4]);
-        let image_from_slide = Transform::scaling(ratio) * css_from_slide;
-        paint(&mut image, layout, &self.layer.read_untracked(), image_from_slide);
-        match put(&canvas, &image, ratio) {
-            Ok(()) => self.css_from_slide.set(css_from_slide),
-            Err(error) => leptos::logging::error!("the map could not be shown: {error:?}"),
-        }
-    }
-
-    /// Moves the picture to where the camera is now.
-    fn transform(self) -> String {
-        let (now, then) = (self.view.screen_from_slide(), self.css_from_slide.get());
-        if now == then {
-            return "none".to_owned();
-        }
-        let Transform { scale, offset } = now * then.inverse();
-        format!("translate({}px, {}px) scale({scale})", offset.x, offset.y)
+/// All of a slide, `side` CSS pixels along its longer side.
+pub fn whole(ink: Ink, side: f64, ratio: f64) -> Print {
+    let bounds = ink.1.bounds();
+    let size = bounds.size() * (side / bounds.size().x.max(bounds.size().y));
+    Print {
+        ink,
+        size,
+        css_from_slide: Camera::fitting(bounds, size).screen_from_slide(size),
+        ratio,
     }
 }
 
-fn put(canvas: &HtmlCanvasElement, image: &Pixmap, ratio: f64) -> Result<(), JsValue> {
-    let (width, height) = (image.width() as u32, image.height() as u32);
-    if (canvas.width(), canvas.height()) != (width, height) {
-        canvas.set_width(width);
-        canvas.set_height(height);
-    }
-    let (style, css_size) = (web_sys::HtmlElement::style(canvas), image.size() / ratio);
-    style.set_property("width", &format!("{}px", css_size.x))?;
-    style.set_property("height", &format!("{}px", css_size.y))?;
+/// Waits until every map on the page is painted, or for a few seconds if one keeps changing.
+pub async fn painted() {
+    const MOST_FRAMES: usize = 300;
 
-    let context = canvas.get_context("2d")?.ok_or("no 2D context")?;
-    let data = ImageData::new_with_u8_clamped_array(Clamped(image.as_bytes()), width)?;
-    context.unchecked_into::<CanvasRenderingContext2d>().put_image_data(&data, 0.0, 0.0)
+    // A pane is measured in the frame after it appears.
+    next_frame().await;
+    for _ in 0..MOST_FRAMES {
+        next_frame().await;
+        if !matches!(document().query_selector(".surface[aria-busy=true]"), Ok(Some(_))) {
+            break;
+        }
+    }
 }

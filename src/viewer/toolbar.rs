@@ -1,81 +1,104 @@
 //! The controls above the map. Each appears only where it has something to do.
 
 use leptos::prelude::*;
-use milscope_core::attention::Scale;
+use milscope_core::look::Look;
+use milscope_core::shading::Measure;
 
-use super::View;
-use super::keys::ZOOM_STEP;
+use super::display::Display;
+use crate::inspection::{Lens, Tool, View};
+use crate::keys::ZOOM_STEP;
+use crate::widgets::{Choice, Menu, picker, segmented};
 
-/// Branch, colour scale, ground truth and zoom.
+/// What is shown, how it looks, and what the pointer does.
 #[component]
 pub fn Toolbar(view: View) -> impl IntoView {
-    let prediction = view.prediction();
-    let has_map = prediction.layout.is_some();
-    let has_branches = prediction.branches.len() > 1;
-    let has_truth = has_map && prediction.patch_labels.is_some();
-
-    let truth = move || {
-        view! {
-            <label class="check">
-                <input type="checkbox" bind:checked=view.show_truth />
-                "Ground truth"
-            </label>
-        }
-    };
+    let has_map = Memo::new(move |_| !view.layers.panes.read().is_empty());
+    let of_map = move |controls: fn(View) -> AnyView| move || has_map.get().then(|| controls(view));
     view! {
-        <div class="toolbar" hidden=!(has_map || has_branches)>
-            {has_branches.then(|| branches(view))}
-            {has_map.then(|| scales(view))}
-            {has_truth.then(truth)}
-            {has_map.then(|| zoom(view))}
+        <div class="toolbar">
+            {of_map(layers)}
+            {subjects(view)}
+            {of_map(|view| view! { <Menu title="Display"><Display view /></Menu> }.into_any())}
+            {of_map(tools)}
+            {of_map(zoom)}
         </div>
     }
 }
 
-fn branches(view: View) -> impl IntoView {
-    let prediction = view.prediction();
-    let options = (0..prediction.branches.len()).map(|branch| {
-        let selected = branch == view.branch.get_untracked();
-        view! { <option value=branch selected=selected>{prediction.branch_title(branch)}</option> }
+/// A layer that a slide lacks can still be chosen, and the map then says why it is missing.
+fn layers(view: View) -> AnyView {
+    let is_similarity = move || view.layers.similarity.read().is_some();
+    let options = move || {
+        let own = view.prediction();
+        let named = Measure::ALL.map(|layer| {
+            let remark = if layer.obstacle(&own).is_some() { " (n/a)" } else { "" };
+            (Some(layer), format!("{}{remark}", layer.title()))
+        });
+        named.into_iter().chain(is_similarity().then(|| (None, "Similarity".to_owned()))).collect()
+    };
+    let chosen = move || Some(view.workspace.look.read().layer).filter(|_| !is_similarity());
+    picker("Layer", options, chosen, move |layer| {
+        if let Some(layer) = layer {
+            view.show_layer(layer);
+        }
+    })
+}
+
+/// The branch or the class that the layer is about, the predicted class first.
+fn subjects(view: View) -> impl IntoView {
+    let look = view.workspace.look;
+    let kind = Memo::new(move |_| {
+        let (own, layer) = (view.prediction(), view.subject.look.read().layer);
+        let is_of_class = matches!(layer, Measure::Evidence | Measure::Prediction);
+        let has_choice = if is_of_class {
+            own.targets() > 1
+        } else {
+            layer.is_attention() && own.branches.len() > 1
+        };
+        (has_choice && view.layers.similarity.read().is_none()).then_some(is_of_class)
     });
-    let choose =
-        move |event| view.branch.set(event_target_value(&event).parse().unwrap_or_default());
-    view! {
-        <label class="field">
-            "Attention for" <select on:change=choose>{options.collect_view()}</select>
-        </label>
+    let in_order =
+        move |count: usize, first: usize, title: &dyn Fn(usize) -> String| -> Vec<Choice<usize>> {
+            let others = (0..count).filter(|&other| other != first);
+            [first].into_iter().chain(others).map(|index| (index, title(index))).collect()
+        };
+    move || {
+        Some(if kind.get()? {
+            let options = move || {
+                let own = view.prediction();
+                in_order(own.targets(), own.main_target(), &|class| own.target_title(class))
+            };
+            let choose = move |class| look.set(Look { class: Some(class), ..look.get_untracked() });
+            picker("Class", options, move || look.get().class_of(&view.prediction()), choose)
+        } else {
+            let options = move || {
+                let own = view.prediction();
+                in_order(own.branches.len(), own.main_branch(), &|branch| own.branch_title(branch))
+            };
+            let choose =
+                move |branch| look.set(look.get_untracked().on_branch(&view.prediction(), branch));
+            picker("Attention for", options, move || view.subject.branch.get(), choose)
+        })
     }
 }
 
-fn scales(view: View) -> impl IntoView {
-    let choice = move |scale, name, hint| {
-        view! {
-            <label title=hint>
-                <input
-                    class="unseen"
-                    type="radio"
-                    name="scale"
-                    prop:checked=move || view.scale.get() == scale
-                    on:change=move |_| view.scale.set(scale)
-                />
-                {name}
-            </label>
-        }
-    };
-    view! {
-        <div class="segmented" role="radiogroup" aria-label="Colour scale">
-            {choice(Scale::Percentile, "Percentile", "Colour by rank within this slide")}
-            {choice(Scale::Linear, "Linear", "Colour in proportion to the share of attention")}
-        </div>
-    }
+fn tools(view: View) -> AnyView {
+    let options = [
+        (Tool::Move, "Move", "Drag to pan, click to select (M)"),
+        (Tool::Brush, "Brush", "Paint a region; Alt erases (B)"),
+        (Tool::Lasso, "Lasso", "Draw around a region; Alt erases (L)"),
+    ];
+    view! { <div class="tools">{segmented("Tool", options, move || view.tools.tool.get(), move |tool| view.take_up(tool))}</div> }.into_any()
 }
 
-fn zoom(view: View) -> impl IntoView {
+fn zoom(view: View) -> AnyView {
+    let lens = move || view.main_lens();
     view! {
         <div class="segmented zoom" role="group" aria-label="Zoom">
-            <button aria-label="Zoom out" title="Zoom out (−)" on:click=move |_| view.zoom(ZOOM_STEP.recip(), None)>"−"</button>
-            <button aria-label="Zoom in" title="Zoom in (+)" on:click=move |_| view.zoom(ZOOM_STEP, None)>"+"</button>
-            <button title="Show the whole slide (0)" on:click=move |_| view.fit()>"Fit"</button>
+            <button aria-label="Zoom out" title="Zoom out (−)" on:click=move |_| lens().zoom(ZOOM_STEP.recip(), None)>"−"</button>
+            <button aria-label="Zoom in" title="Zoom in (+)" on:click=move |_| lens().zoom(ZOOM_STEP, None)>"+"</button>
+            <button title="Show the whole slide (0)" on:click=move |_| [view.lens, view.likeness.lens].into_iter().for_each(Lens::fit)>"Fit"</button>
         </div>
     }
+    .into_any()
 }

@@ -5,8 +5,7 @@ use futures::channel::mpsc::{self, UnboundedReceiver};
 use gloo::events::EventListener;
 use js_sys::{Array, Map, Uint8Array};
 use leptos::prelude::window;
-use milscope_core::messages::{Progress, Request, Response, decode, encode};
-use milscope_core::prediction::EngineKind;
+use milscope_core::messages::{Message, Progress, Response, decode, encode};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{
     Blob, BlobPropertyBag, ErrorEvent, MessageEvent, Url, Worker, WorkerOptions, WorkerType,
@@ -30,8 +29,8 @@ enum News {
 
 impl Link {
     /// Starts fetching and running a worker. Errors, here and below, say why it failed.
-    pub fn start(engine: EngineKind) -> Result<Self, String> {
-        let script = starter_script(engine).map_err(describe)?;
+    pub fn start(program: &str) -> Result<Self, String> {
+        let script = starter_script(program).map_err(describe)?;
         let options = WorkerOptions::new();
         options.set_type(WorkerType::Module);
         let worker = Worker::new_with_options(&script, &options).map_err(describe)?;
@@ -50,7 +49,7 @@ impl Link {
     /// Sends a request and waits for its final response.
     pub async fn call(
         &mut self,
-        request: &Request,
+        request: &impl Message,
         files: &Map,
         progress: &dyn Fn(Progress),
     ) -> Result<Response, String> {
@@ -84,11 +83,7 @@ impl Drop for Link {
 ///
 /// It is a blob because a worker started from one inherits the page's content security policy,
 /// while a worker started from a file gets only that of its HTTP headers, which is none.
-fn starter_script(engine: EngineKind) -> Result<String, JsValue> {
-    let name = match engine {
-        EngineKind::Cpu => "worker-cpu",
-        EngineKind::WebGpu => "worker-gpu",
-    };
+fn starter_script(name: &str) -> Result<String, JsValue> {
     let page = window().location().href()?;
     let address = |ending| Url::new_with_base(&format!("{name}{ending}?{BUILD}"), &page);
     let (glue, wasm) = (address(".js")?.href(), address("_bg.wasm")?.href());

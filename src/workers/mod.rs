@@ -9,11 +9,9 @@ use std::cell::{Cell, RefCell};
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
 use js_sys::Map;
-use leptos::prelude::window;
-use milscope_core::catalog::SlideFiles;
-use milscope_core::messages::{Progress, Request, Response};
-use milscope_core::prediction::EngineKind;
-use web_sys::{File, UrlSearchParams};
+use milscope_core::messages::{Message, Progress, Request, Response};
+use milscope_render::Order;
+use web_sys::File;
 
 use self::link::Link;
 pub use self::turns::Turns;
@@ -35,6 +33,7 @@ pub struct Workers {
     reader: Post,
     cpu: Post,
     gpu: Post,
+    exporter: Post,
     gpu_forced: bool,
     gpu_offered: Shared<LocalBoxFuture<'static, Result<(), &'static str>>>,
     gpu_failure: RefCell<Option<String>>,
@@ -43,8 +42,7 @@ pub struct Workers {
 impl Workers {
     /// Starts the CPU workers and looks for a GPU, as `?engine=` allows.
     pub fn start() -> Self {
-        let query = window().location().search().and_then(|s| UrlSearchParams::new_with_str(&s));
-        let asked = query.ok().and_then(|query| query.get("engine"));
+        let asked = crate::address::query("engine").pop();
         let gpu_forced = asked.as_deref() == Some("webgpu");
         let gpu_offered = async move {
             match asked.as_deref() {
@@ -54,9 +52,10 @@ impl Workers {
         };
         let workers = Self {
             files: RefCell::default(),
-            reader: Post::new(EngineKind::Cpu),
-            cpu: Post::new(EngineKind::Cpu),
-            gpu: Post::new(EngineKind::WebGpu),
+            reader: Post::new("worker-cpu"),
+            cpu: Post::new("worker-cpu"),
+            gpu: Post::new("worker-gpu"),
+            exporter: Post::new("worker-export"),
             gpu_forced,
             gpu_offered: gpu_offered.boxed_local().shared(),
             gpu_failure: RefCell::default(),
@@ -80,9 +79,9 @@ impl Workers {
         files.len() - 1
     }
 
-    /// The size in bytes of the file with this id.
-    pub fn file_size(&self, id: usize) -> u64 {
-        self.files.borrow()[id].size() as u64
+    /// The file with this id.
+    pub fn file(&self, id: usize) -> File {
+        self.files.borrow()[id].clone()
     }
 
     /// Answers a request that needs no engine. The error is the cause of a crash.
@@ -90,14 +89,18 @@ impl Workers {
         self.reader.call_twice(request, &self.attachments(request), &drop).await
     }
 
-    /// Reads a slide through without a model.
-    pub async fn preview(
+    /// Answers a request that is only ever for the CPU.
+    pub async fn on_cpu(
         &self,
-        slide: &SlideFiles,
+        request: &Request,
         progress: &dyn Fn(Progress),
     ) -> Result<Response, String> {
-        let request = Request::Preview(slide.clone());
-        self.cpu.call_twice(&request, &self.attachments(&request), progress).await
+        self.cpu.call_twice(request, &self.attachments(request), progress).await
+    }
+
+    /// Has a picture placed or a file written.
+    pub async fn fulfil(&self, order: &Order) -> Result<Response, String> {
+        self.exporter.call_twice(order, &self.attachments(order), &drop).await
     }
 
     /// Answers a request on the best engine that works, and says why if that was not the GPU.
@@ -131,7 +134,7 @@ impl Workers {
         unfit.or_else(|| self.gpu_failure.borrow().clone())
     }
 
-    fn attachments(&self, request: &Request) -> Map {
+    fn attachments(&self, request: &impl Message) -> Map {
         let (held, attached) = (self.files.borrow(), Map::new());
         for file in request.files() {
             attached.set(&file.id.into(), &held[file.id]);
@@ -142,18 +145,17 @@ impl Workers {
 
 /// A place for one worker, which is started when needed and replaced when it fails.
 struct Post {
-    engine: EngineKind,
+    program: &'static str,
     idle: Cell<Option<Link>>,
 }
 
 impl Post {
-    fn new(engine: EngineKind) -> Self {
-        let idle = Cell::default();
-        Self { engine, idle }
+    fn new(program: &'static str) -> Self {
+        Self { program, idle: Cell::default() }
     }
 
     fn take(&self) -> Result<Link, String> {
-        self.idle.take().map_or_else(|| Link::start(self.engine), Ok)
+        self.idle.take().map_or_else(|| Link::start(self.program), Ok)
     }
 
     fn warm_up(&self) {
@@ -162,7 +164,7 @@ impl Post {
 
     async fn call(
         &self,
-        request: &Request,
+        request: &impl Message,
         files: &Map,
         progress: &dyn Fn(Progress),
     ) -> Result<Response, String> {
@@ -175,7 +177,7 @@ impl Post {
     /// Gives a fresh worker one more try, there being no other engine to fall back to.
     async fn call_twice(
         &self,
-        request: &Request,
+        request: &impl Message,
         files: &Map,
         progress: &dyn Fn(Progress),
     ) -> Result<Response, String> {

@@ -1,17 +1,15 @@
-//! The example that runs on a first visit. It is closed as soon as the user opens anything, and
+//! What a visit starts with: the files that its link names, or else the example.
+//!
+//! The example is closed as soon as the user opens anything, and
 //! its model is applied to the user's slides only on request.
 
-use futures::future::try_join_all;
-use gloo::net::http::Request;
-use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
 use milscope_core::catalog::Catalog;
 use milscope_core::model::ModelRef;
 use milscope_core::settings::Choices;
-use web_sys::File;
 
 use super::{Model, Workspace};
-use crate::intake::NamedFile;
+use crate::intake::{Intake, fetch};
 
 /// Two whole sections, and the three largest benign bags of the test split.
 const SLIDES: [&str; 5] = ["idc_14082", "idc_14306", "idc_8956b", "idc_16550a", "idc_8974a"];
@@ -24,7 +22,9 @@ impl Workspace {
             ["", "_coords", "_patch_labels"].map(|part| format!("{slide}{part}.npy"))
         });
         let names = of_slides.chain(["idc_model.safetensors", "labels.csv"].map(String::from));
-        let files = try_join_all(names.map(fetch)).await.unwrap_or_default();
+        let Intake { mut files, problems, .. } =
+            fetch(names.map(|name| format!("example/{name}"))).await;
+        files.retain(|_| problems.is_empty());
 
         let (backstage, mut catalog) = (self.backstage(), Catalog::default());
         let turn = backstage.opening.take().await;
@@ -41,6 +41,13 @@ impl Workspace {
         }
         drop(turn);
         backstage.workers.warm_up_gpu().await;
+    }
+
+    /// Opens files from the page's own site in the place of the example.
+    pub fn open_linked(self, addresses: Vec<String>) {
+        self.in_example.set(false);
+        let screen = Some(self.place.get_untracked().view);
+        self.open_in_background(async move { Intake { screen, ..fetch(addresses).await } });
     }
 
     /// Lists the example's model, and runs it on every slide.
@@ -69,11 +76,4 @@ impl Workspace {
             .as_ref()
             .is_some_and(|example| example.source.file == model.source.file)
     }
-}
-
-async fn fetch(name: String) -> Result<NamedFile, ()> {
-    let response = Request::get(&format!("example/{name}")).send().await.map_err(drop)?;
-    let bytes = response.binary().await.ok().filter(|_| response.ok()).ok_or(())?;
-    let parts = Array::of1(&Uint8Array::from(bytes.as_slice()));
-    File::new_with_u8_array_sequence(&parts, &name).map(NamedFile::from).map_err(drop)
 }

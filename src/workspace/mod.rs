@@ -1,8 +1,11 @@
 //! Everything that is open, as signals, and the actions that change it.
 
 mod example;
+mod jobs;
 mod models;
+mod notebook;
 mod opening;
+mod place;
 mod recent;
 mod running;
 
@@ -14,20 +17,26 @@ use std::time::Duration;
 
 use futures::future::AbortHandle;
 use leptos::prelude::*;
-use milscope_core::catalog::{Catalog, SlideId};
+use milscope_core::catalog::{Catalog, SlideFiles, SlideId};
+use milscope_core::cohort::Digest;
 use milscope_core::file::{FileRef, Problem};
+use milscope_core::look::Look;
 use milscope_core::messages::Progress;
 use milscope_core::model::ModelRef;
 use milscope_core::prediction::Prediction;
+use milscope_core::work::Work;
+use milscope_render::Thumbnail;
+use web_sys::File;
 
 pub use self::models::{Model, Question};
+pub use self::place::{Place, Screen, Tab};
 use self::recent::Recent;
 use crate::workers::{Turns, Workers};
 
 /// A result, and how it came about.
 #[derive(Clone)]
 pub struct Shown {
-    pub slide: SlideId,
+    pub files: SlideFiles,
     /// `None` for what was only read from the slide's files.
     pub model: Option<ModelRef>,
     pub prediction: Arc<Prediction>,
@@ -39,9 +48,26 @@ pub struct Shown {
 /// How a slide has fared with the model in use. One that has not been run has no status.
 #[derive(Clone, PartialEq)]
 pub enum Status {
-    /// The predicted class and its probability, in words.
-    Done(String),
-    Failed,
+    Done(Arc<Summary>),
+    /// With the reason.
+    Failed(String),
+}
+
+impl Status {
+    /// Something cheap that differs when the status does.
+    pub fn identity(&self) -> Result<usize, String> {
+        match self {
+            Self::Done(summary) => Ok(Arc::as_ptr(summary).addr()),
+            Self::Failed(reason) => Err(reason.clone()),
+        }
+    }
+}
+
+/// All that is kept of a result that is not on screen.
+#[derive(PartialEq)]
+pub struct Summary {
+    pub digest: Digest,
+    pub thumbnail: Option<Thumbnail>,
 }
 
 /// The slide that is being computed.
@@ -74,6 +100,11 @@ pub struct Workspace {
     /// Whether the example is on its way or on screen, as it is until the user opens something.
     pub in_example: RwSignal<bool>,
     pub example_model: RwSignal<Option<Model>>,
+    pub place: RwSignal<Place>,
+    pub look: RwSignal<Look>,
+    /// Names, regions and notes. Change it with [`edit`](Self::edit).
+    pub work: RwSignal<Work>,
+    pub is_saved: RwSignal<bool>,
     backstage: StoredValue<Rc<Backstage>, LocalStorage>,
 }
 
@@ -87,6 +118,8 @@ struct Backstage {
     recent: RefCell<Recent>,
     /// Counts the user's requests to see something. Only the latest may change what is shown.
     wish: Cell<usize>,
+    /// The first slide of that request.
+    asked_for: Cell<Option<SlideId>>,
 }
 
 impl Workspace {
@@ -99,6 +132,7 @@ impl Workspace {
             running: RefCell::default(),
             recent: RefCell::default(),
             wish: Cell::default(),
+            asked_for: Cell::default(),
         };
         Self {
             catalog: RwSignal::default(),
@@ -112,6 +146,10 @@ impl Workspace {
             questions: RwSignal::default(),
             in_example: RwSignal::new(true),
             example_model: RwSignal::default(),
+            place: RwSignal::default(),
+            look: RwSignal::default(),
+            work: RwSignal::default(),
+            is_saved: RwSignal::new(true),
             backstage: StoredValue::new_local(Rc::new(backstage)),
         }
     }
@@ -119,6 +157,7 @@ impl Workspace {
     /// Shows a slide, computing it first if need be.
     pub fn select_slide(self, id: SlideId) {
         self.notices.set(Vec::new());
+        self.go_to(Screen::Slide);
         let slide = self.catalog.read_untracked().slide(id).cloned();
         self.run_in_background(Vec::from_iter(slide));
     }
@@ -134,8 +173,23 @@ impl Workspace {
         }
     }
 
+    /// Brings a screen to the front.
+    pub fn go_to(self, screen: Screen) {
+        self.place.maybe_update(|place| std::mem::replace(&mut place.view, screen) != screen);
+    }
+
+    /// The browser's own object for a file.
+    pub fn file(self, file: &FileRef) -> File {
+        self.backstage().workers.file(file.id)
+    }
+
+    /// The slide that was last asked for, though its result may be still to come.
+    pub fn current_slide(self) -> Option<SlideId> {
+        self.backstage().asked_for.get().or_else(|| self.shown_slide())
+    }
+
     fn shown_slide(self) -> Option<SlideId> {
-        self.shown.read_untracked().as_ref().map(|shown| shown.slide)
+        self.shown.read_untracked().as_ref().map(|shown| shown.files.id())
     }
 
     fn backstage(self) -> Rc<Backstage> {

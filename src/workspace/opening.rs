@@ -7,10 +7,14 @@ use milscope_core::messages::{Request, Response};
 use milscope_core::model::ModelRef;
 use milscope_core::naming;
 use milscope_core::prediction::Prediction;
+use milscope_core::settings::Choices;
 
 use super::running::Batch;
-use super::{Workspace, crashed};
+use super::{Model, Screen, Workspace, crashed};
 use crate::intake::{Intake, NamedFile};
+
+/// From this many new results at once, the table is of more use than the first one's map.
+const COHORT_FROM: usize = 6;
 
 /// What became of the files of one drop, apart from their results.
 #[derive(Default)]
@@ -26,6 +30,18 @@ pub struct Outcome {
 impl Outcome {
     pub(super) fn postpone(&mut self, slides: impl Iterator<Item = SlideFiles>, reason: &str) {
         self.postponed.extend(slides.map(|slide| slide.bag.problem(reason)));
+    }
+}
+
+impl Batch {
+    /// Where its results are best seen, unless the user is best left where they are.
+    fn screen(&self, had_results: bool) -> Option<Screen> {
+        let is_new = |slide: &&SlideFiles| !had_results || self.before.slide(slide.id()).is_none();
+        match self.slides.iter().filter(is_new).count() {
+            0 => None,
+            count if count >= COHORT_FROM && self.model.is_some() => Some(Screen::Cohort),
+            _ => Some(Screen::Slide),
+        }
     }
 }
 
@@ -47,9 +63,14 @@ impl Workspace {
     pub async fn open(self, intake: Intake, each: impl FnMut(&Prediction)) -> Outcome {
         let backstage = self.backstage();
         let turn = backstage.opening.take().await;
-        let mut outcome = Outcome::default();
+        let (mut outcome, screen) = (Outcome::default(), intake.screen);
+        let had_results =
+            !self.in_example.get_untracked() && !self.statuses.read_untracked().is_empty();
         let batch = self.while_listing(self.take_in(intake, &mut outcome.problems)).await;
         self.notices.set(outcome.problems.clone());
+        if let Some(screen) = screen.or_else(|| batch.screen(had_results)) {
+            self.go_to(screen);
+        }
         let catalog = self.catalog.read_untracked();
         outcome.unpaired = catalog.unpaired().map(|entry| entry.file.path.clone()).collect();
         drop((catalog, turn));
@@ -68,22 +89,17 @@ impl Workspace {
     /// Lists the files, and decides what to run.
     async fn take_in(self, intake: Intake, problems: &mut Vec<Problem>) -> Batch {
         problems.extend(intake.problems);
-        let recognised = self.recognise(intake.files).await;
+        let mut recognised = self.recognise(intake.files).await;
+        recognised.works.drain(..).for_each(|(_, work)| self.reopen(work));
         let all_readable = recognised.problems.is_empty();
-        let accepted = recognised.entries.len() + recognised.tables.len();
-        let brought = recognised.entries.iter().filter(|entry| entry.role == Role::Model);
-        let mut files: Vec<_> = brought.map(|entry| entry.file.clone()).collect();
-        let has_data = accepted > files.len();
-        if files.is_empty() && !intake.choices.is_empty() && !self.in_example.get_untracked() {
-            files.extend(self.model_in_use().map(|model| model.file));
-        }
-        let (mut models, mut refusals, asked) = (Vec::new(), Vec::new(), files.len());
-        for file in files {
-            match self.open_model(ModelRef { file, choices: intake.choices.clone() }).await {
-                Ok(model) => models.push(model),
-                Err(problem) => refusals.push(problem),
-            }
-        }
+        let (brought, data): (Vec<_>, Vec<_>) =
+            recognised.entries.iter().partition(|entry| entry.role == Role::Model);
+        // A picture or annotations may well be for one of the example's slides.
+        let has_data =
+            data.iter().any(|entry| !entry.role.is_optional()) || !recognised.tables.is_empty();
+        let files = brought.into_iter().map(|entry| entry.file.clone()).collect();
+        let (models, refusals) = self.open_models(files, &intake.choices).await;
+        let was_refused = !refusals.is_empty();
         if has_data || !models.is_empty() {
             self.leave_example();
         }
@@ -93,7 +109,7 @@ impl Workspace {
 
         // Slides that came with a broken model were not meant for the one already in use.
         let in_doubt = models.is_empty()
-            && (asked > 0 || problems.iter().any(|problem| may_be_a_model(problem, &slides)));
+            && (was_refused || problems.iter().any(|problem| may_be_a_model(problem, &slides)));
         if let Some(first) = models.into_iter().next() {
             self.use_model(first);
             if slides.is_empty() && all_readable {
@@ -106,12 +122,31 @@ impl Workspace {
         Batch { before, ..Batch::new(slides, self.model_in_use().filter(|_| !in_doubt)) }
     }
 
+    /// Opens models with some settings. With no files, those are for the model in use.
+    async fn open_models(
+        self,
+        mut files: Vec<FileRef>,
+        choices: &Choices,
+    ) -> (Vec<Model>, Vec<Problem>) {
+        if files.is_empty() && !choices.is_empty() && !self.in_example.get_untracked() {
+            files.extend(self.model_in_use().map(|model| model.file));
+        }
+        let (mut models, mut refusals) = (Vec::new(), Vec::new());
+        for file in files {
+            match self.open_model(ModelRef { file, choices: choices.clone() }).await {
+                Ok(model) => models.push(model),
+                Err(problem) => refusals.push(problem),
+            }
+        }
+        (models, refusals)
+    }
+
     pub(super) async fn recognise(self, files: Vec<NamedFile>) -> Recognised {
         let backstage = self.backstage();
 
-        let hold = |NamedFile { path, file }| FileRef {
+        let hold = |NamedFile { path, file, came_with_folder }| FileRef {
             id: backstage.workers.hold(file),
-            came_with_folder: path.contains('/'),
+            came_with_folder,
             path,
         };
         let files: Vec<_> = files.into_iter().map(hold).collect();
@@ -137,8 +172,8 @@ impl Workspace {
 
     /// Whether one file is the other opened again, so that the list need not show both.
     pub(super) fn is_same_file(self, a: &FileRef, b: &FileRef) -> bool {
-        let workers = &self.backstage().workers;
-        a.path == b.path && workers.file_size(a.id) == workers.file_size(b.id)
+        let size = |file| self.file(file).size() as u64;
+        a.path == b.path && size(a) == size(b)
     }
 }
 

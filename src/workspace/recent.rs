@@ -7,31 +7,31 @@ use milscope_core::model::ModelRef;
 
 use super::Shown;
 
-/// The most patch scores to keep, at about 35 bytes each. The latest result is always kept.
-const BUDGET: usize = 1_000_000;
+/// The most results to keep, so that a cohort of any size runs in the same memory.
+const RESULTS: usize = 24;
+/// The most patch scores to keep, at about 60 bytes each. The latest result is always kept.
+const SCORES: usize = 600_000;
 
-/// Results with the files that they came from, oldest first.
+/// Results, oldest first.
 #[derive(Default)]
-pub struct Recent(VecDeque<(SlideFiles, Shown)>);
+pub struct Recent(VecDeque<Shown>);
 
 impl Recent {
     pub fn get(&self, slide: &SlideFiles, model: Option<&ModelRef>) -> Option<Shown> {
-        let mut kept = self.0.iter();
-        let (_, shown) =
-            kept.find(|(files, shown)| files == slide && shown.model.as_ref() == model)?;
-        Some(shown.clone())
+        self.0.iter().find(|shown| shown.files == *slide && shown.model.as_ref() == model).cloned()
     }
 
-    pub fn keep(&mut self, slide: SlideFiles, shown: Shown) {
-        self.0.push_back((slide, shown));
-        let scores =
-            |(_, shown): &(_, Shown)| shown.prediction.patches() * shown.prediction.branches.len();
-        while self.0.len() > 1 && self.0.iter().map(scores).sum::<usize>() > BUDGET {
+    pub fn keep(&mut self, shown: Shown) {
+        self.0.push_back(shown);
+        let scores = |shown: &Shown| shown.prediction.patches() * shown.prediction.branches.len();
+        while self.0.len() > RESULTS
+            || (self.0.len() > 1 && self.0.iter().map(scores).sum::<usize>() > SCORES)
+        {
             self.0.pop_front();
         }
     }
 
     pub fn forget(&mut self, slide: SlideId) {
-        self.0.retain(|(files, _)| files.id() != slide);
+        self.0.retain(|shown| shown.files.id() != slide);
     }
 }

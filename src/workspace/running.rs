@@ -1,20 +1,17 @@
-//! Runs slides one after another, with progress and cancelling.
+//! Runs slides one after another, and records how each fared.
 
 use std::sync::Arc;
 
-use futures::future::abortable;
 use leptos::prelude::*;
 use milscope_core::catalog::{Catalog, SlideFiles};
+use milscope_core::cohort::Digest;
 use milscope_core::file::Problem;
-use milscope_core::messages::{Request, Response};
 use milscope_core::model::ModelRef;
 use milscope_core::prediction::{Prediction, Subject};
-use milscope_core::words;
+use milscope_render::Thumbnail;
 
 use super::opening::Outcome;
-use super::{Job, Shown, Status, Workspace, crashed};
-use crate::clock::now;
-use crate::workers::Haste;
+use super::{Shown, Status, Summary, Workspace};
 
 /// Slides to run with one model. The first that works goes on screen.
 pub(super) struct Batch {
@@ -35,14 +32,6 @@ impl Batch {
 }
 
 impl Workspace {
-    /// Stops all work. Results so far stay, and the other slides can be run later.
-    pub fn cancel(self) {
-        for batch in self.backstage().running.take() {
-            batch.abort();
-        }
-        self.job.set(None);
-    }
-
     pub(super) fn run_in_background(self, slides: Vec<SlideFiles>) {
         let batch = Batch::new(slides, self.model_in_use());
         leptos::task::spawn_local(
@@ -73,14 +62,19 @@ impl Workspace {
 
         let backstage = self.backstage();
         backstage.wish.update(|wish| wish + 1);
+        backstage.asked_for.set(batch.slides.first().map(SlideFiles::id));
         let (mut wish, mut finished) = (Some(backstage.wish.get()), 0);
-        let (work, handle) = abortable(async {
+        self.unless_cancelled(async {
             for slide in &batch.slides {
-                match self.result(slide, &batch, finished + 1).await {
+                match self
+                    .result(slide, batch.model_for(slide), (finished + 1, batch.slides.len()))
+                    .await
+                {
                     Ok(shown) => {
                         if has_model || !slide.needs_model() {
                             each(&shown.prediction);
                         }
+                        outcome.problems.extend(shown.prediction.passed_over.clone());
                         self.succeed(slide, shown, wish.take() == Some(backstage.wish.get()));
                     }
                     Err(problem) => {
@@ -90,79 +84,26 @@ impl Workspace {
                 }
                 finished += 1;
             }
-        });
-        backstage.running.borrow_mut().push(handle);
-        work.await.unwrap_or_default();
+        })
+        .await;
         outcome.postpone(
             batch.slides.drain(finished..),
             "This slide was cancelled; select it to run it again.",
         );
     }
 
-    async fn result(
-        self,
-        slide: &SlideFiles,
-        batch: &Batch,
-        number: usize,
-    ) -> Result<Shown, Problem> {
-        let (backstage, model) = (self.backstage(), batch.model_for(slide));
-        let recall = || backstage.recent.borrow().get(slide, model);
-        if let Some(shown) = recall() {
-            return Ok(shown);
-        }
-        let _turn = backstage.computing.take().await;
-        if let Some(shown) = recall() {
-            return Ok(shown);
-        }
-
-        let announce = |progress| {
-            let (name, place) = (slide.name.clone(), (number, batch.slides.len()));
-            self.job.set(Some(Job { slide: slide.id(), name, place, progress }));
-        };
-        announce(None);
-        let (started, progress) = (now(), |so_far| announce(Some(so_far)));
-        let answer = if let Some(model) = model {
-            let request = Request::Predict { model: model.clone(), slide: slide.clone() };
-            let haste = if self.in_example.get_untracked() { Haste::AtOnce } else { Haste::Normal };
-            backstage.workers.compute(&request, haste, &progress).await
-        } else {
-            backstage.workers.preview(slide, &progress).await.map(|response| (response, None))
-        };
-        self.job.set(None);
-
-        match answer {
-            Ok((Response::Predicted(prediction), why_cpu)) => {
-                let shown = Shown {
-                    slide: slide.id(),
-                    model: model.cloned(),
-                    prediction: Arc::from(prediction),
-                    took: now().saturating_sub(started),
-                    why_cpu,
-                };
-                backstage.recent.borrow_mut().keep(slide.clone(), shown.clone());
-                Ok(shown)
-            }
-            Ok((Response::Refused(problem), _)) => Err(problem),
-            other => Err(crashed(&slide.bag, &other.err().unwrap_or_default())),
-        }
-    }
-
     fn succeed(self, slide: &SlideFiles, shown: Shown, is_wished_for: bool) {
         let prediction = &shown.prediction;
-        let patches = words::patches(prediction.patches());
-        let summary = match (prediction.verdict(), &prediction.subject) {
-            (Some((title, value)), _) => Some(format!("{title} · {value}")),
-            (None, Subject::Attention(_)) => Some(format!("Attention · {patches}")),
-            (None, Subject::Scores) => Some(format!("Scores · {patches}")),
-            (None, Subject::Magnitudes { .. }) => None,
-        };
-        if let Some(summary) = summary {
-            let mark = if prediction.doubt.is_some() { " · doubtful" } else { "" };
-            self.set_status(slide, shown.model.as_ref(), Status::Done(summary + mark));
+        self.notices.write().extend(prediction.passed_over.clone());
+        if !matches!(prediction.subject, Subject::Magnitudes { .. }) {
+            let summary =
+                Summary { digest: Digest::of(prediction), thumbnail: Thumbnail::of(prediction) };
+            self.set_status(slide, shown.model.as_ref(), Status::Done(Arc::new(summary)));
         }
 
         let is_open = self.catalog.read_untracked().slide(slide.id()).is_some();
         if is_wished_for && is_open {
+            self.backstage().asked_for.set(None);
             self.shown.set(Some(shown));
         }
         let superseded: Vec<_> = (self.catalog.read_untracked().slides())
@@ -182,7 +123,11 @@ impl Workspace {
             Some(earlier) if earlier != slide && problem.file != slide.bag.path => {
                 self.catalog.write().restore(earlier.clone());
             }
-            _ => self.set_status(slide, batch.model_for(slide), Status::Failed),
+            _ => self.set_status(
+                slide,
+                batch.model_for(slide),
+                Status::Failed(problem.message.clone()),
+            ),
         }
     }
 

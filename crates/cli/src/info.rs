@@ -5,12 +5,15 @@ use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use milscope_core::annotation::Annotations;
 use milscope_core::catalog::{Catalog, Facts};
 use milscope_core::file::{FileRef, Problem, Role};
 use milscope_core::recipe::Provenance;
 use milscope_core::words;
 use milscope_engine::{Files, recognise};
-use milscope_formats::{Bag, Contents, Patches, read_layout, read_scores, read_slide_label};
+use milscope_formats::{
+    Bag, Contents, Patches, read_annotations, read_layout, read_scores, read_slide_label,
+};
 use milscope_models::Blueprint;
 
 use crate::disk::{Disk, load_model};
@@ -86,6 +89,12 @@ impl Sheet {
                 }
                 Ok(())
             }
+            Role::Annotations => {
+                disk.read(&file, read_annotations).map(|Annotations { classes, marks }| {
+                    self.say("Annotations", [words::grouped(marks.len() as u64)]);
+                    self.say("Classes", [classes.join(", ")]);
+                })
+            }
             role => self.data(&file, &contents, role).map_err(|cause| file.problem(cause)),
         });
         if outcome.is_err() || !contents.holds_weights() {
@@ -139,7 +148,7 @@ impl Sheet {
                 let rows = contents.slides.as_deref().unwrap_or_default();
                 self.slides(&Vec::from_iter(rows.iter().map(|(_, facts)| facts)));
             }
-            Role::Model | Role::PatchLabels => {}
+            Role::Model | Role::PatchLabels | Role::Picture | Role::Annotations | Role::Work => {}
         }
         Ok(())
     }
@@ -186,12 +195,14 @@ impl Sheet {
 
         self.slides(&Vec::from_iter(added.slides.iter().map(|slide| &slide.facts)));
         let paired =
-            [Role::Coords, Role::PatchLabels, Role::SlideLabel].into_iter().filter_map(|role| {
-                let count =
-                    added.slides.iter().filter(|slide| slide.companion(role).is_some()).count();
-                (count > 0)
-                    .then(|| format!("{} with a file of {role}", words::grouped(count as u64)))
-            });
+            [Role::Coords, Role::PatchLabels, Role::SlideLabel, Role::Picture, Role::Annotations]
+                .into_iter()
+                .filter_map(|role| {
+                    let count =
+                        added.slides.iter().filter(|slide| slide.companion(role).is_some()).count();
+                    (count > 0)
+                        .then(|| format!("{} with a file of {role}", words::grouped(count as u64)))
+                });
         self.say("", paired);
         self.say("Models", added.models.into_iter().map(|file| file.path));
         self.say("Unpaired", catalog.unpaired().map(|entry| entry.file.path.clone()));

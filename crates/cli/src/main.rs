@@ -1,5 +1,6 @@
 //! The `milscope` command.
 
+mod amendments;
 mod atomic;
 mod convert;
 mod dataset;

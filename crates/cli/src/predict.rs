@@ -7,15 +7,17 @@ use std::time::Instant;
 
 use anyhow::bail;
 use milscope_core::catalog::{Catalog, SlideFiles};
-use milscope_core::file::Problem;
+use milscope_core::file::{Problem, Role};
 use milscope_core::messages::Progress;
 use milscope_core::prediction::Prediction;
 use milscope_core::report::Report;
+use milscope_core::work::Work;
 use milscope_engine::{read_scores, recognise};
 
+use crate::amendments::Amendments;
 use crate::device::{Choice, Device, Session};
 use crate::disk::{Disk, load_model};
-use crate::outputs::{Outputs, ScaleName};
+use crate::outputs::{Kind, Options, Outputs};
 use crate::settings::Settings;
 use crate::table::Summary;
 use crate::terminal;
@@ -27,7 +29,8 @@ pub struct Arguments {
     #[arg(long, short)]
     model: Option<PathBuf>,
 
-    /// Feature bags with their coordinates and labels, or whole folders; files are paired by name
+    /// Feature bags with their coordinates, labels, pictures and annotations, which are paired by
+    /// name; whole folders; or work saved from the page
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 
@@ -35,17 +38,19 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
 
-    /// Write a heatmap (PNG) and a table of patches (CSV) for each slide into this folder
+    /// Write a figure (PNG) and a table of patches (CSV) for each slide into this folder
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
-
-    /// How heatmaps turn attention into colour
-    #[arg(long, value_enum, default_value = "percentile", requires = "out")]
-    scale: ScaleName,
 
     /// Where to compute
     #[arg(long, value_enum, default_value = "auto")]
     device: Choice,
+
+    #[command(flatten)]
+    outputs: Options,
+
+    #[command(flatten)]
+    amendments: Amendments,
 
     #[command(flatten)]
     settings: Settings,
@@ -53,7 +58,14 @@ pub struct Arguments {
 
 /// Reports every slide that works, and fails if anything did not.
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let mut run = Run { arguments, report: Report::default(), summary: Summary::default() };
+    let mut run = Run {
+        arguments,
+        disk: Disk::default(),
+        work: Work::default(),
+        outputs: None,
+        report: Report::default(),
+        summary: Summary::default(),
+    };
     let started = Instant::now();
     let outcome = run.predict_all();
 
@@ -68,18 +80,23 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 
 struct Run<'a> {
     arguments: &'a Arguments,
+    disk: Disk,
+    /// What the page has saved, if that is among the files.
+    work: Work,
+    outputs: Option<Outputs>,
     report: Report,
     summary: Summary,
 }
 
 impl Run<'_> {
     fn predict_all(&mut self) -> anyhow::Result<()> {
-        let Arguments { model, out, scale, device, settings, .. } = self.arguments;
+        let Arguments { model, out, device, outputs, amendments, settings, .. } = self.arguments;
         let loaded = model.as_ref().map(|path| load_model(path, settings.choices())).transpose();
         let Ok(blueprint) = loaded.map_err(|problem| self.fail(problem)) else { return Ok(()) };
 
-        let mut disk = Disk::default();
-        let slides = self.gather_slides(&mut disk);
+        blueprint.iter().try_for_each(|blueprint| amendments.check(blueprint.info()))?;
+
+        let slides = self.gather_slides();
         if slides.is_empty() {
             if self.report.errors.is_empty() {
                 bail!("None of these files holds features; name at least one feature bag.");
@@ -91,7 +108,9 @@ impl Run<'_> {
             bail!("These features need a model; give it with --model.");
         }
 
-        let mut outputs = (out.as_deref().map(|out| Outputs::create(out, *scale))).transpose()?;
+        self.outputs =
+            (out.as_deref().map(|out| Outputs::create(out, outputs.clone(), self.work.look)))
+                .transpose()?;
         let mut device = Device::start(if needs_model { *device } else { Choice::Cpu })?;
         let mut session = blueprint.as_ref().map(Session::new);
         for (number, slide) in (1..).zip(&slides) {
@@ -105,22 +124,25 @@ impl Run<'_> {
                 bar.set_position(done as u64);
             };
             let outcome = match session.as_mut().filter(|_| slide.needs_model()) {
-                Some(session) => session.predict(&mut device, &disk, slide, &progress)?,
-                None => read_scores(&disk, slide),
+                Some(session) => session.predict(&mut device, &self.disk, slide, &progress)?,
+                None => read_scores(&self.disk, slide),
             };
             drop(bar);
             match outcome {
-                Ok(prediction) => self.succeed(&prediction, outputs.as_mut())?,
+                Ok(prediction) => self.succeed(slide, prediction)?,
                 Err(problem) => self.fail(problem),
             }
         }
-        Ok(())
+        self.outputs.iter().try_for_each(|outputs| outputs.finish(&self.report))
     }
 
-    fn gather_slides(&mut self, disk: &mut Disk) -> Vec<SlideFiles> {
-        let (files, unlisted) = disk.add_all(&self.arguments.paths);
-        let mut catalog = Catalog::default();
-        let added = catalog.add(recognise(disk, files));
+    fn gather_slides(&mut self) -> Vec<SlideFiles> {
+        let (files, unlisted) = self.disk.add_all(&self.arguments.paths);
+        let (mut catalog, mut recognised) = (Catalog::default(), recognise(&self.disk, files));
+        for (_, work) in recognised.works.drain(..).filter(|(file, _)| !file.came_with_folder) {
+            self.work.merge(work);
+        }
+        let added = catalog.add(recognised);
 
         // `*` will often take in the model along with the slides, and a folder may hold any.
         let model = self.arguments.model.as_ref();
@@ -139,18 +161,24 @@ impl Run<'_> {
         added.slides
     }
 
-    fn succeed(
-        &mut self,
-        prediction: &Prediction,
-        outputs: Option<&mut Outputs>,
-    ) -> anyhow::Result<()> {
-        terminal::report_doubt(prediction);
-        if self.arguments.json {
-            self.report.push(prediction);
-        } else {
-            self.summary.push(prediction);
+    fn succeed(&mut self, slide: &SlideFiles, prediction: Prediction) -> anyhow::Result<()> {
+        let Arguments { json, outputs, amendments, .. } = self.arguments;
+        let (prediction, sheet) = amendments.apply(&self.work, prediction);
+        terminal::report_doubt(&prediction);
+        if *json || outputs.wants(Kind::Report) {
+            self.report.push(&prediction);
         }
-        outputs.map_or(Ok(()), |outputs| outputs.write(prediction))
+        self.summary.push(&prediction);
+
+        let unread = slide.companion(Role::Annotations).zip(prediction.passed_over.clone());
+        let unread =
+            unread.and_then(|(file, problem)| terminal::unless_mere_warning(file, problem));
+        let written =
+            self.outputs.as_mut().map(|outputs| outputs.write(&self.disk, &prediction, &sheet));
+        for problem in unread.into_iter().chain(written.transpose()?.unwrap_or_default()) {
+            self.fail(problem);
+        }
+        Ok(())
     }
 
     fn fail(&mut self, problem: Problem) {

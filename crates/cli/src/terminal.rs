@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write, stdout};
 
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use milscope_core::file::{Entry, Problem};
+use milscope_core::file::{Entry, FileRef, Problem};
 use milscope_core::prediction::Prediction;
 use milscope_core::settings::Setting;
 use serde::Serialize;
@@ -94,4 +94,13 @@ pub fn progress_bar(title: &str, length: usize, unit: &'static str) -> ProgressB
         .with_message(printable(title))
         .with_prefix(unit)
         .with_finish(ProgressFinish::AndClear)
+}
+
+/// Gives back a fault in a picture or in annotations, unless the file merely lay in a folder: then
+/// it is only warned of.
+pub fn unless_mere_warning(file: &FileRef, problem: Problem) -> Option<Problem> {
+    if file.came_with_folder {
+        eprintln!("warning: {}", printable(&problem.to_string()));
+    }
+    Some(problem).filter(|_| !file.came_with_folder)
 }

@@ -3,16 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::pooling::{masked, softmax};
-
-/// How attention is turned into colour.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Scale {
-    /// By rank within the slide. Shows structure, but every slide has hot patches.
-    #[default]
-    Percentile,
-    /// In proportion to the share of attention. Faithful, but often nearly blank.
-    Linear,
-}
+use crate::words;
 
 /// Every patch's attention, indexed in the bag's order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,9 +48,19 @@ impl Attention {
         Self { scores, shares: None, percentiles, ranking }
     }
 
+    /// Every patch's share of the attention.
+    pub fn shares(&self) -> Option<&[f32]> {
+        self.shares.as_deref()
+    }
+
     /// A patch's share of the attention.
     pub fn share(&self, patch: usize) -> Option<f32> {
         Some(self.shares.as_ref()?[patch])
+    }
+
+    /// A patch's share, or else its score, in words.
+    pub fn spell(&self, patch: usize) -> String {
+        self.share(patch).map_or_else(|| words::value(self.scores[patch]), words::share)
     }
 
     /// The largest share that any patch has.
@@ -68,7 +69,7 @@ impl Attention {
     }
 
     /// The lowest and the highest score.
-    pub fn score_range(&self) -> [f32; 2] {
+    fn score_range(&self) -> [f32; 2] {
         [self.ranking.last(), self.ranking.first()]
             .map(|patch| patch.map_or(0.0, |&patch| self.scores[patch]))
     }
@@ -89,18 +90,15 @@ impl Attention {
         Some(self.ranking.iter().take_while(still_short).count())
     }
 
-    /// Where a patch falls on `scale`, from 0 to 1. Without shares, the linear scale runs from
+    /// Where a patch falls from 0 to 1: by its share against the top one or, without shares, from
     /// the lowest score to the highest.
-    pub fn level(&self, patch: usize, scale: Scale) -> f32 {
-        match (scale, self.share(patch).zip(self.top_share())) {
-            (Scale::Percentile, _) => self.percentiles[patch] / 100.0,
-            (Scale::Linear, Some((share, top))) => share / top,
-            (Scale::Linear, None) => match self.score_range().map(f64::from) {
-                [low, high] if high > low => {
-                    ((f64::from(self.scores[patch]) - low) / (high - low)) as f32
-                }
-                _ => 0.5,
-            },
+    pub fn level(&self, patch: usize) -> f32 {
+        match (self.share(patch).zip(self.top_share()), self.score_range().map(f64::from)) {
+            (Some((share, top)), _) => share / top,
+            (None, [low, high]) if high > low => {
+                ((f64::from(self.scores[patch]) - low) / (high - low)) as f32
+            }
+            _ => 0.5,
         }
     }
 }
@@ -118,13 +116,13 @@ mod tests {
         assert_eq!(attention.position(2), Some(2));
         let counts = [0.5, 0.8, 0.9, 1.5].map(|share| attention.patches_holding(share));
         assert_eq!(counts, [1, 2, 3, 4].map(Some));
-        assert!((attention.level(3, Scale::Linear) - 0.25 / 0.6).abs() < 1e-6);
+        assert!((attention.level(3) - 0.25 / 0.6).abs() < 1e-6);
     }
 
     #[test]
     fn foreign_scores_span_the_linear_scale_and_have_no_shares() {
         let attention = Attention::without_shares(vec![-2.0, 6.0, 0.0]);
-        let levels = [0, 1, 2].map(|patch| attention.level(patch, Scale::Linear).to_string());
+        let levels = [0, 1, 2].map(|patch| attention.level(patch).to_string());
         assert_eq!(levels, ["0", "1", "0.25"]);
         assert_eq!(attention.patches_holding(0.9), None);
     }

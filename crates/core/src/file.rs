@@ -63,6 +63,12 @@ pub enum Role {
     SlideLabel,
     /// Labels or splits of many slides.
     SlideTable,
+    /// A picture of a slide's tissue.
+    Picture,
+    /// What a pathologist has drawn on a slide.
+    Annotations,
+    /// Names, regions, notes and settings that the page has saved.
+    Work,
 }
 
 impl Role {
@@ -71,10 +77,17 @@ impl Role {
     pub const PER_SLIDE: [Self; 5] =
         [Self::Bag, Self::Scores, Self::Coords, Self::PatchLabels, Self::SlideLabel];
 
+    /// Whether it only helps to inspect a result. Such a file never fails its slide, and one that
+    /// merely lies in a folder is not missed.
+    pub fn is_optional(self) -> bool {
+        matches!(self, Self::Picture | Self::Annotations)
+    }
+
     /// What to say of a file of this role that has found no slide.
     pub fn why_unpaired(self) -> String {
         match self {
             Self::SlideTable => "This table names none of the slides".to_owned(),
+            Self::Picture => "No bag has the name of this picture".to_owned(),
             role => format!("No bag has the name of this file of {role}"),
         }
     }
@@ -90,6 +103,9 @@ impl fmt::Display for Role {
             Self::PatchLabels => "patch labels",
             Self::SlideLabel => "slide label",
             Self::SlideTable => "table of slides",
+            Self::Picture => "tissue picture",
+            Self::Annotations => "annotations",
+            Self::Work => "saved work",
         })
     }
 }

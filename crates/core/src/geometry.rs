@@ -91,6 +91,22 @@ impl Rect {
         Self { min, max }
     }
 
+    /// The smallest rectangle around some points, unless there are none.
+    pub fn around(points: impl IntoIterator<Item = Vec2>) -> Option<Self> {
+        points.into_iter().map(|point| Self::square(point, 0.0)).reduce(Self::union)
+    }
+
+    /// The rectangle from the origin that has this size.
+    pub fn of_size(max: Vec2) -> Self {
+        Self { min: Vec2::default(), max }
+    }
+
+    /// Larger by `margin` on every side.
+    #[must_use]
+    pub fn grown(self, margin: f64) -> Self {
+        Self { min: self.min - Vec2::splat(margin), max: self.max + Vec2::splat(margin) }
+    }
+
     /// The smallest rectangle that covers both.
     #[must_use]
     pub fn union(self, other: Self) -> Self {
@@ -117,7 +133,7 @@ impl Rect {
 }
 
 /// A uniform scaling followed by a shift. Name values `to_from_from`: `screen_from_slide`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Transform {
     /// Target units per source unit.
     pub scale: f64,
@@ -130,6 +146,11 @@ impl Transform {
     pub fn scaling(scale: f64) -> Self {
         let offset = Vec2::default();
         Self { scale, offset }
+    }
+
+    /// A shift without scaling.
+    pub fn shift(offset: Vec2) -> Self {
+        Self { scale: 1.0, offset }
     }
 
     /// Maps a point.

@@ -1,16 +1,19 @@
 //! What the page and its workers say to each other.
 //!
 //! A worker announces itself with its build id as a string. After that the page posts
-//! `[bytes, files]`, an encoded [`Request`] and a `Map` from file id to `File`, and the worker
+//! `[bytes, files]`, an encoded [`Message`] and a `Map` from file id to `File`, and the worker
 //! posts encoded [`Response`]s. A worker handles one request at a time.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::{Recognised, SlideFiles};
+use crate::embedding::Scatter;
 use crate::file::{FileRef, Problem};
 use crate::model::{ModelInfo, ModelRef};
+use crate::picture::Alignment;
 use crate::prediction::Prediction;
+use crate::what_if::{Outputs, Selection};
 
 /// Work for a worker.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,16 +32,55 @@ pub enum Request {
     /// Show a slide without a model: its scores, or else the magnitudes of its features.
     /// Answered by [`Response::Predicted`].
     Preview(SlideFiles),
+    /// Ask something that needs a slide's embeddings. Answered by [`Response::Probed`].
+    Probe {
+        /// Without one, the features are the embeddings.
+        model: Option<ModelRef>,
+        /// The bag.
+        bag: FileRef,
+        /// What to find out.
+        probe: Probe,
+    },
 }
 
-impl Request {
+/// A question about a bag's embeddings.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Probe {
+    /// What would the model give if it pooled only each of these?
+    Outputs(Vec<Selection>),
+    /// How like this patch is each one?
+    Similarity(usize),
+    /// How do the patches lie along their first two principal components?
+    Scatter,
+}
+
+/// The answer to the [`Probe`] of the same name.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Finding {
+    /// For each selection.
+    Outputs(Vec<Outputs>),
+    /// A cosine for each patch.
+    Similarity(Vec<f32>),
+    /// A point for each patch.
+    Scatter(Scatter),
+}
+
+/// Anything that is posted to a worker.
+pub trait Message: Serialize {
     /// The files that must be sent along.
-    pub fn files(&self) -> Vec<&FileRef> {
+    fn files(&self) -> Vec<&FileRef>;
+}
+
+impl Message for Request {
+    fn files(&self) -> Vec<&FileRef> {
         match self {
             Self::Recognise(files) => files.iter().collect(),
             Self::Describe(model) => vec![&model.file],
             Self::Predict { model, slide } => slide.files().chain([&model.file]).collect(),
             Self::Preview(slide) => slide.files().collect(),
+            Self::Probe { model, bag, .. } => {
+                model.iter().map(|model| &model.file).chain([bag]).collect()
+            }
         }
     }
 }
@@ -63,6 +105,12 @@ pub enum Response {
     Described(ModelInfo),
     /// The slide is done.
     Predicted(Box<Prediction>),
+    /// The embeddings have been gone through.
+    Probed(Finding),
+    /// A picture has been placed.
+    Aligned(Alignment),
+    /// An export is ready.
+    Written(Vec<u8>),
     /// A file is at fault, and another engine would refuse it too.
     Refused(Problem),
     /// The worker is at fault and must be replaced. This can come at any time.

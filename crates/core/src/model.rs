@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::file::FileRef;
+use crate::metrics::most_probable;
 use crate::pooling::softmax;
 use crate::settings::{Choices, Key, Setting};
+use crate::words;
 
 /// A model file, and the settings to read it with.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -37,6 +39,17 @@ impl Reading {
             Self::Hazards => "hazards",
             Self::Values => "value",
         }
+    }
+
+    /// The result in two parts, `Class 1` and `97.6%` or `Risk` and `0.4200`, from what
+    /// [`apply`](Self::apply) gave.
+    pub fn verdict(self, figures: &[f32], classes: &[String]) -> Option<(String, String)> {
+        if self == Self::Classes {
+            let (class, probability) = most_probable(figures)?;
+            return Some((words::class(classes.get(class)?), words::probability(probability)));
+        }
+        let title = if self == Self::Values { "Value" } else { "Risk" };
+        Some((title.to_owned(), words::first_few(figures.iter().copied().map(words::value))))
     }
 
     /// The probabilities, the risk or the values that `outputs` stand for.
@@ -80,6 +93,10 @@ pub struct ModelInfo {
     pub parameters: usize,
     /// The settings that apply to it, with the values in use.
     pub settings: Vec<Setting>,
+    /// The quantile of a slide's scores up to which patches are left out of the pooling, if any are.
+    pub attention_gate: Option<f64>,
+    /// Tells it from models with other weights, whatever file it is in.
+    pub fingerprint: String,
 }
 
 impl ModelInfo {
@@ -101,12 +118,14 @@ impl ModelInfo {
         self.settings.iter().find(|setting| setting.key == key)?.value.as_deref()
     }
 
-    /// What to call a class on its own: a bare number gets "Class" before it.
+    /// Whether it differs from another in nothing but its weights, as folds do.
+    pub fn is_like(&self, other: &Self) -> bool {
+        *self == Self { fingerprint: self.fingerprint.clone(), ..other.clone() }
+    }
+
+    /// What to call a class on its own.
     pub fn class_title(&self, class: usize) -> String {
-        match &self.classes[class] {
-            name if name.parse::<u32>().is_ok() => format!("Class {name}"),
-            name => name.clone(),
-        }
+        words::class(&self.classes[class])
     }
 }
 

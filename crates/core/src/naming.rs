@@ -9,7 +9,9 @@ const SEPARATORS: [char; 4] = ['_', '-', '.', ' '];
 /// The words that mark a role in a file's or folder's name, longest first.
 fn markers(role: Role) -> &'static [&'static str] {
     match role {
-        Role::Model | Role::SlideTable => &[],
+        Role::Model | Role::SlideTable | Role::Work => &[],
+        Role::Picture => &["thumbnail", "overview", "picture", "tissue", "image", "thumb", "orig"],
+        Role::Annotations => &["annotations", "annotation"],
         Role::Scores => &["attention_scores", "blockmap", "attention", "scores"],
         Role::Bag => &["features", "feature", "feats", "embeddings"],
         Role::Coords => {
@@ -72,8 +74,16 @@ pub fn extension(path: &str) -> String {
 /// The extensions of checkpoints. Bags, too, may end in `.pt` or `.safetensors`.
 pub const MODEL_EXTENSIONS: [&str; 6] = ["safetensors", "pt", "pth", "ckpt", "bin", "pkl"];
 
-/// The extensions of all else that can be opened.
-const DATA_EXTENSIONS: [&str; 8] = ["npy", "npz", "h5", "hdf5", "hdf", "csv", "tsv", "txt"];
+/// The extensions of arrays, tables and annotations.
+const DATA_EXTENSIONS: [&str; 11] =
+    ["npy", "npz", "h5", "hdf5", "hdf", "csv", "tsv", "txt", "geojson", "json", "xml"];
+
+/// The extensions of pictures.
+const PICTURE_EXTENSIONS: [&str; 3] = ["png", "jpg", "jpeg"];
+
+/// Where CLAM and TRIDENT record what they took for tissue, under the slides' own names.
+const SEGMENTATION_FOLDERS: [&str; 5] =
+    ["masks", "stitches", "contours", "contours_geojson", "visualization"];
 
 /// The extensions of whole-slide images, with which tables often list their slides.
 const IMAGE_EXTENSIONS: [&str; 11] =
@@ -88,8 +98,15 @@ pub fn is_hidden(name: &str) -> bool {
 /// Whether a file in a folder is worth a look.
 pub fn may_hold_data(file: &FileRef) -> bool {
     let extension = extension(&file.path);
-    !is_hidden(file.name())
-        && MODEL_EXTENSIONS.iter().chain(&DATA_EXTENSIONS).any(|&known| known == extension)
+    let is_known = MODEL_EXTENSIONS.iter().chain(&DATA_EXTENSIONS).any(|&known| known == extension);
+    let is_segmentation = SEGMENTATION_FOLDERS.contains(&parent(file))
+        && (is_picture(file) || extension == "geojson");
+    (is_known || is_picture(file)) && !is_segmentation && !is_hidden(file.name())
+}
+
+/// Whether a file is named as a picture.
+pub fn is_picture(file: &FileRef) -> bool {
+    PICTURE_EXTENSIONS.contains(&&*extension(&file.path))
 }
 
 /// Whether a file's name contains one of `words`, which are in lower case.
@@ -133,7 +150,12 @@ pub fn is_anonymous(file: &FileRef, role: Role) -> bool {
 pub fn slide_name(file: &FileRef, role: Role) -> &str {
     // A bare "labels" may mean either kind.
     let as_labels = || unmarked(stem(file), Role::SlideLabel).filter(|_| role == Role::PatchLabels);
-    match unmarked(stem(file), role).or_else(as_labels) {
+    // CLAM adds the level of the pyramid: `a_orig_2.jpg`.
+    let as_level = || {
+        let (name, level) = stem(file).rsplit_once("_orig_").filter(|_| role == Role::Picture)?;
+        level.parse::<u8>().is_ok().then_some(name)
+    };
+    match unmarked(stem(file), role).or_else(as_labels).or_else(as_level) {
         None => stem(file),
         Some("") => parent(file),
         Some(name) => name,
@@ -163,6 +185,8 @@ mod tests {
             ("proxy.npy", Role::Coords, "proxy"),
             ("off_label.npy", Role::Bag, "off_label"),
             ("é.npy", Role::Coords, "é"),
+            ("a-1_orig_2.jpg", Role::Picture, "a-1"),
+            ("a_annotations.xml", Role::Annotations, "a"),
         ] {
             assert_eq!(slide_name(&file(path), role), expected, "{path}");
         }

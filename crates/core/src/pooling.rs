@@ -12,9 +12,13 @@ pub fn log_sum_exp(values: &[f32]) -> f64 {
 
 /// `exp(value) / Σ exp(value)` for each value.
 pub fn softmax(values: &[f32]) -> Vec<f32> {
-    let log_total = log_sum_exp(values);
-    let share = |&value| (f64::from(value) - log_total).exp() as f32;
-    values.iter().map(share).collect()
+    let max = values.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+    let mut shares = Vec::from_iter(values.iter().map(|value| (value - max).exp()));
+    let scale = shares.iter().copied().map(f64::from).sum::<f64>().recip();
+    for share in &mut shares {
+        *share = (f64::from(*share) * scale) as f32;
+    }
+    shares
 }
 
 /// The score of a patch that is left out. Some shader compilers reject an infinite constant.

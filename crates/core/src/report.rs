@@ -28,7 +28,7 @@ pub struct Report {
 impl Report {
     /// Adds a slide that worked.
     pub fn push(&mut self, prediction: &Prediction) {
-        let layout = prediction.layout.as_ref();
+        let layout = prediction.layout.as_deref();
         let branches = prediction.branches.iter();
         let model = prediction.model();
         if let Some(model) = model {

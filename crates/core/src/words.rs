@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use crate::prediction::PatchLabel;
-
 /// `1234567` as `1,234,567`.
 pub fn grouped(number: impl Into<u128>) -> String {
     let digits = number.into().to_string();
@@ -68,9 +66,9 @@ pub fn percentile(value: f32) -> String {
     format!("{:.1}", (value * 10.0).floor() / 10.0)
 }
 
-/// `Label 1`, `Unlabelled`.
-pub fn patch_label(label: PatchLabel) -> String {
-    label.map_or_else(|| "Unlabelled".to_owned(), |label| format!("Label {label}"))
+/// A class on its own: a bare number gets "Class" before it.
+pub fn class(name: &str) -> String {
+    if name.parse::<u32>().is_ok() { format!("Class {name}") } else { name.to_owned() }
 }
 
 /// A position or a length, to at most two decimals.

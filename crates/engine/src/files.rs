@@ -16,6 +16,16 @@ pub trait Files {
     fn contents(&self, file: &FileRef) -> milscope_formats::Result<Contents> {
         Contents::open(&self.open(file)?)
     }
+
+    /// Gives one file's bytes to `reader`, and blames the file for whatever goes wrong.
+    fn read<T>(
+        &self,
+        file: &FileRef,
+        reader: impl FnOnce(&Bytes) -> milscope_formats::Result<T>,
+    ) -> Result<T, Problem> {
+        let bytes = self.open(file).map_err(milscope_formats::Error::from);
+        bytes.and_then(|bytes| reader(&bytes)).map_err(|cause| file.problem(cause))
+    }
 }
 
 /// A file whose table of contents has been read. Whatever goes wrong with it is blamed on it.
@@ -27,7 +37,7 @@ pub(crate) struct Opened<'a> {
 
 impl<'a> Opened<'a> {
     pub fn new(files: &impl Files, file: &'a FileRef) -> Result<Self, Problem> {
-        Ok(Self { file, contents: files.contents(file).map_err(|cause| file.problem(cause))? })
+        Ok(Self { file, contents: files.read(file, Contents::open)? })
     }
 
     pub fn read<T>(

@@ -1,6 +1,7 @@
 //! Device choice, streaming inference and training: all that the page's workers and the CLI have in common.
 
 mod check;
+mod embeddings;
 mod engine;
 mod failure;
 mod files;
@@ -14,6 +15,7 @@ mod survey;
 #[cfg(feature = "train")]
 pub mod train;
 
+pub use self::embeddings::Embeddings;
 pub use self::engine::Engine;
 pub use self::failure::Failure;
 pub use self::files::{Files, convert_model, load_model};

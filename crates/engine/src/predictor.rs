@@ -24,9 +24,8 @@ const PROFILED_PATCHES: usize = 1000;
 
 /// A model that is ready to run on slides.
 pub struct Predictor {
-    runner: Runner,
+    pub(crate) runner: Runner,
     model: ModelInfo,
-    attention_gate: Option<f64>,
     profile: Option<Profile>,
 }
 
@@ -37,12 +36,7 @@ impl Predictor {
         if engine.kind != EngineKind::Cpu {
             check::against_cpu(&runner, blueprint).await?;
         }
-        Ok(Self {
-            runner,
-            model: blueprint.info().clone(),
-            attention_gate: blueprint.attention_gate(),
-            profile: blueprint.profile().cloned(),
-        })
+        Ok(Self { runner, model: blueprint.info().clone(), profile: blueprint.profile().cloned() })
     }
 
     /// Runs the model on a slide. The small files are read first, so that a mismatch among them
@@ -77,25 +71,28 @@ impl Predictor {
         };
         let mut outputs = pass(None).await?;
         // Which patches pass a gate is known only once all are scored.
-        let kept =
-            self.attention_gate.and_then(|quantile| above_quantile(&outputs.scores[0], quantile));
+        let kept = self
+            .model
+            .attention_gate
+            .and_then(|quantile| above_quantile(&outputs.scores[0], quantile));
         if kept.is_some() {
             outputs = pass(kept.as_deref()).await?;
         }
 
-        let Outputs { scores, logits, .. } = outputs;
+        let Outputs { scores, logits, terms, .. } = outputs;
         let branches =
             scores.into_iter().map(|scores| Attention::among(scores, kept.as_deref())).collect();
         Ok(Prediction {
             engine: self.runner.kind,
             outputs: logits,
+            terms,
             doubt: compared.and_then(|(profile, moments)| profile.doubt(&moments)),
             ..context.with(Subject::Attention(self.model.clone()), branches)
         })
     }
 
     /// Fails on features of another width or, unless the user insists, from another encoder.
-    fn check_fit(&self, file: &FileRef, bag: &Bag) -> Result<(), Problem> {
+    pub(crate) fn check_fit(&self, file: &FileRef, bag: &Bag) -> Result<(), Problem> {
         let ModelInfo { features, encoder, settings, .. } = &self.model;
         if bag.width() != *features {
             let name = encoder.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use milscope_core::catalog::{Recognised, SlideTable};
 use milscope_core::file::{Entry, FileRef, Role};
 use milscope_core::naming;
-use milscope_formats::{Error, Result};
+use milscope_formats::{Error, Result, read_work};
 
 use crate::Files;
 
@@ -39,6 +39,10 @@ pub fn recognise(files: &impl Files, mut batch: Vec<FileRef>) -> Recognised {
             .and_then(|found| Ok((milscope_formats::recognise(&file, &found)?, found.slides)))
         {
             Ok((_, Some(rows))) => sorted.tables.push(SlideTable { file, rows }),
+            Ok((Role::Work, _)) => match files.read(&file, read_work) {
+                Ok(work) => sorted.works.push((file, work)),
+                Err(problem) => sorted.problems.push(problem),
+            },
             Ok((role, None)) => sorted.entries.push(Entry { file, role }),
             Err(cause) if is_bystander(&file, &cause) => sorted.skipped += 1,
             Err(cause) => sorted.problems.push(file.problem(cause)),
@@ -61,8 +65,10 @@ struct Kind<'a> {
 
 /// The roles of the files that need not be read, by their ids.
 fn presume(files: &impl Files, batch: &[FileRef]) -> HashMap<usize, Role> {
+    let (pictures, others): (Vec<_>, Vec<_>) =
+        batch.iter().partition(|file| file.came_with_folder && naming::is_picture(file));
     let mut kinds: HashMap<_, Vec<_>> = HashMap::new();
-    for file in batch.iter().filter(|file| !naming::may_be_one_of_a_kind(file)) {
+    for file in others.into_iter().filter(|file| !naming::may_be_one_of_a_kind(file)) {
         let markers = Role::PER_SLIDE.map(|role| naming::suggests(file, role));
         kinds
             .entry(Kind {
@@ -75,7 +81,7 @@ fn presume(files: &impl Files, batch: &[FileRef]) -> HashMap<usize, Role> {
     }
 
     let role_of = |file| -> Result<_> { milscope_formats::recognise(file, &files.contents(file)?) };
-    let mut presumed = HashMap::new();
+    let mut presumed = HashMap::from_iter(pictures.iter().map(|file| (file.id, Role::Picture)));
     for alike in kinds.into_values().filter(|alike| alike.len() > READ_ALL) {
         let samples = alike.iter().step_by(alike.len().div_ceil(SAMPLES));
         let mut roles: Vec<_> = samples.filter_map(|file| role_of(file).ok()).collect();
@@ -95,8 +101,12 @@ fn is_bystander(file: &FileRef, cause: &Error) -> bool {
     let is_wanted = naming::mentions(file, &["label", "coord", "splits.", "export.pkl"]);
     file.came_with_folder
         && match (cause, &*naming::extension(&file.path)) {
-            (Error::UnknownTable | Error::UnknownFormat | Error::Empty, "txt") => true,
-            (Error::UnknownTable, "csv" | "tsv")
+            (
+                Error::UnknownTable | Error::UnknownFormat | Error::UnknownDocument | Error::Empty,
+                "txt",
+            )
+            | (_, "geojson" | "json" | "xml") => true,
+            (Error::UnknownTable | Error::UnknownDocument, "csv" | "tsv")
             | (Error::Pickled | Error::NoKnownParts(_), "pkl") => !is_wanted,
             _ => false,
         }

@@ -1,11 +1,17 @@
 //! All that a slide's files hold besides its features.
 
+use std::sync::Arc;
+
+use milscope_core::annotation::Annotations;
 use milscope_core::attention::Attention;
 use milscope_core::catalog::{Facts, SlideFiles};
-use milscope_core::file::{Problem, Role};
+use milscope_core::file::{FileRef, Problem, Role};
 use milscope_core::layout::Layout;
-use milscope_core::prediction::{EngineKind, PatchLabel, Prediction, Subject};
-use milscope_formats::{Patches, read_layout, read_patch_labels, read_slide_label};
+use milscope_core::prediction::{EngineKind, Prediction, Subject};
+use milscope_core::truth::{PatchLabel, Truth};
+use milscope_formats::{
+    Patches, read_annotations, read_layout, read_patch_labels, read_slide_label,
+};
 
 use crate::files::{Files, Opened};
 
@@ -41,6 +47,8 @@ pub(crate) struct Context {
     pub layout: Option<Layout>,
     pub patch_labels: Option<Vec<PatchLabel>>,
     pub facts: Facts,
+    annotations: Option<Result<Annotations, Problem>>,
+    picture: Option<FileRef>,
 }
 
 impl Context {
@@ -78,22 +86,33 @@ impl Context {
             layout,
             patch_labels: patch_labels.transpose()?,
             facts,
+            annotations: slide
+                .companion(Role::Annotations)
+                .map(|file| files.read(file, read_annotations)),
+            picture: slide.companion(Role::Picture).cloned(),
         })
     }
 
     /// The result for this slide, with no outputs.
     pub fn with(self, subject: Subject, branches: Vec<Attention>) -> Prediction {
-        let Self { name, layout, patch_labels, facts } = self;
-        Prediction {
+        let Self { name, layout, patch_labels, facts, annotations, picture } = self;
+        let annotations = annotations.transpose();
+        let mut prediction = Prediction {
             name,
             subject,
             doubt: None,
             engine: EngineKind::Cpu,
             outputs: None,
+            terms: None,
             branches,
-            layout,
-            patch_labels,
+            layout: layout.map(Arc::new),
+            truth: patch_labels.map(|labels| Truth { labels, annotated: None }),
+            passed_over: annotations.as_ref().err().cloned(),
+            annotations: annotations.ok().flatten().map(Arc::new),
+            picture,
             facts,
-        }
+        };
+        prediction.label_from_annotations();
+        prediction
     }
 }

@@ -1,6 +1,7 @@
 //! Passes a bag through a model a chunk at a time, in memory that does not grow with its size.
 
 use burn::tensor::{Device, Tensor, TensorData, Transaction};
+use milscope_core::evidence::Terms;
 use milscope_core::pooling::{MASKED, RunningPool, masked};
 use milscope_core::prediction::EngineKind;
 use milscope_models::{AttentionMil, Blueprint};
@@ -23,22 +24,27 @@ pub(crate) struct Outputs {
     pub pooled: Vec<f32>,
     /// `None` if the model has no head.
     pub logits: Option<Vec<f32>>,
+    /// `None` unless the head is linear.
+    pub terms: Option<Terms>,
 }
 
 impl Outputs {
-    /// The scores of each branch, the pooled vectors and the logits.
+    /// Every list of numbers in it.
     pub fn parts(&self) -> impl Iterator<Item = &Vec<f32>> {
-        self.scores.iter().chain([&self.pooled]).chain(&self.logits)
+        let terms = self.terms.iter().flat_map(|terms| &terms.columns).map(|column| &column.values);
+        self.scores.iter().chain([&self.pooled]).chain(&self.logits).chain(terms)
     }
 }
 
 /// A model on a device.
 pub(crate) struct Runner {
     model: AttentionMil,
+    /// See [`Blueprint::linear_head`].
+    linear_head: Option<(Terms, Tensor<2>)>,
     device: Device,
     pub kind: EngineKind,
     features: usize,
-    branches: usize,
+    pub branches: usize,
 }
 
 /// A chunk whose results may still be on their way.
@@ -49,18 +55,26 @@ struct Submitted<'a> {
     scores: Tensor<2>,
     /// `[branches, embedding]`, from this chunk alone.
     pooled: Tensor<2>,
+    /// `[patches and padding, columns]`.
+    terms: Option<Tensor<2>>,
 }
 
 /// The results of the chunks fetched so far.
 struct Gathered {
     scores: Vec<Vec<f32>>,
     pools: Vec<RunningPool>,
+    terms: Option<Terms>,
 }
 
 impl Runner {
     pub fn new(blueprint: &Blueprint, engine: &Engine) -> Self {
+        let linear_head = blueprint.linear_head().map(|(terms, weights)| {
+            let embedding = weights.len() / terms.columns.len();
+            (terms, upload(weights, embedding, &engine.device))
+        });
         Self {
             model: AttentionMil::new(blueprint, &engine.device),
+            linear_head,
             device: engine.device.clone(),
             kind: engine.kind,
             features: blueprint.info().features,
@@ -84,6 +98,7 @@ impl Runner {
         let mut gathered = Gathered {
             scores: vec![Vec::new(); self.branches],
             pools: vec![RunningPool::default(); self.branches],
+            terms: self.linear_head.as_ref().map(|(terms, _)| terms.clone()),
         };
         let mut chunks = chunks.peekable();
         while chunks.peek().is_some() {
@@ -97,13 +112,27 @@ impl Runner {
             progress(gathered.scores[0].len());
         }
 
-        let pooled: Vec<_> = gathered.pools.iter().flat_map(RunningPool::pooled).collect();
-        let logits = match self.model.logits(upload(pooled.clone(), self.branches, &self.device)) {
-            Some(logits) => fetch([logits]).await?.pop(),
-            None => None,
-        };
-        let scores = gathered.scores;
-        Ok(Outputs { scores, pooled, logits })
+        let Gathered { scores, pools, terms } = gathered;
+        let pooled: Vec<_> = pools.iter().flat_map(RunningPool::pooled).collect();
+        Ok(Outputs { logits: self.logits(pooled.clone()).await?, scores, pooled, terms })
+    }
+
+    /// What the head, if there is one, makes of `[branches × embedding]`.
+    pub async fn logits(&self, pooled: Vec<f32>) -> Result<Option<Vec<f32>>, Failure> {
+        match self.model.logits(upload(pooled, self.branches, &self.device)) {
+            Some(logits) => Ok(fetch([logits]).await?.pop()),
+            None => Ok(None),
+        }
+    }
+
+    /// `[patches, embedding]` and `[patches, branches]` for some rows of features. They are not
+    /// padded to the shape that a GPU was checked with, so this is for the CPU.
+    pub async fn embed(&self, features: Vec<f32>) -> Result<[Vec<f32>; 2], Failure> {
+        let patches = features.len() / self.features;
+        let embeddings = self.model.embed(upload(features, patches, &self.device));
+        let scores = self.model.scores(&embeddings);
+        let mut fetched = fetch([embeddings, scores]).await?.into_iter();
+        Ok([(); 2].map(|()| fetched.next().unwrap_or_default()))
     }
 
     fn submit<'a>(&self, mut features: Vec<f32>, kept: Option<&'a [bool]>) -> Submitted<'a> {
@@ -120,28 +149,43 @@ impl Runner {
 
         let embeddings = self.model.embed(upload(features, rows, &self.device));
         let scores = self.model.scores(&embeddings);
+        let terms = (self.linear_head.as_ref())
+            .map(|(_, weights)| embeddings.clone().matmul(weights.clone()));
         let pooled =
             AttentionMil::pool(embeddings, scores.clone() + upload(mask, rows, &self.device));
-        Submitted { patches, kept, scores, pooled }
+        Submitted { patches, kept, scores, pooled, terms }
     }
 }
 
 impl Gathered {
     async fn add(&mut self, batch: Vec<Submitted<'_>>) -> Result<(), Failure> {
         let sizes: Vec<_> = batch.iter().map(|chunk| (chunk.patches, chunk.kept)).collect();
-        let fetched =
-            fetch(batch.into_iter().flat_map(|chunk| [chunk.scores, chunk.pooled])).await?;
+        let tensors =
+            |chunk: Submitted| [chunk.scores, chunk.pooled].into_iter().chain(chunk.terms);
+        let fetched = fetch(batch.into_iter().flat_map(tensors)).await?;
 
-        let branches = self.scores.len();
-        for ((patches, kept), [scores, pooled]) in sizes.into_iter().zip(fetched.as_chunks().0) {
+        let (branches, each) = (self.scores.len(), fetched.len() / sizes.len());
+        for ((patches, kept), tables) in sizes.into_iter().zip(fetched.chunks(each)) {
+            let (scores, pooled) = (&tables[0], &tables[1]);
             for (branch, pooled) in pooled.chunks(pooled.len() / branches).enumerate() {
                 let all = &mut self.scores[branch];
-                all.extend(scores[branch..].iter().step_by(branches).take(patches));
+                all.extend(column(scores, branch, branches).take(patches));
                 self.pools[branch].add(&masked(&all[all.len() - patches..], kept), pooled);
+            }
+            if let Some(Terms { columns, .. }) = &mut self.terms {
+                let width = columns.len();
+                for (index, all) in columns.iter_mut().enumerate() {
+                    all.values.extend(column(&tables[2], index, width).take(patches));
+                }
             }
         }
         Ok(())
     }
+}
+
+/// One column of a table whose rows are `width` long.
+pub(crate) fn column(table: &[f32], index: usize, width: usize) -> impl Iterator<Item = f32> {
+    table[index..].iter().step_by(width).copied()
 }
 
 /// Puts a table on a device.

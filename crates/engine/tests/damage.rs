@@ -8,8 +8,8 @@ use std::path::Path;
 use milscope_core::file::{FileRef, Role};
 use milscope_core::settings::Choices;
 use milscope_formats::{
-    Bag, Bytes, Contents, Patches, read_layout, read_patch_labels, read_scores, read_slide_label,
-    recognise,
+    Bag, Bytes, Contents, Patches, read_annotations, read_layout, read_patch_labels, read_scores,
+    read_slide_label, read_work, recognise,
 };
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -48,10 +48,13 @@ fn exhaust(bytes: Vec<u8>) -> (bool, u64) {
 }
 
 fn read_all(bytes: Vec<u8>) -> Option<()> {
-    let (file, contents) = (FileRef::new(0, "file"), Contents::open(&Bytes::new(bytes)).ok()?);
+    let bytes = Bytes::new(bytes);
+    let (file, contents) = (FileRef::new(0, "file"), Contents::open(&bytes).ok()?);
     let patches = match recognise(&file, &contents).ok()? {
         Role::Model => return milscope_models::import(&contents, &Choices::new()).ok().map(drop),
-        Role::SlideTable => return Some(()),
+        Role::SlideTable | Role::Picture => return Some(()),
+        Role::Annotations => return read_annotations(&bytes).ok().map(drop),
+        Role::Work => return read_work(&bytes).ok().map(drop),
         Role::SlideLabel => return read_slide_label(&contents).ok().map(drop),
         Role::PatchLabels => {
             let patches = Patches::described_by(&contents, Role::PatchLabels).ok()?;

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use milscope_core::catalog::Facts;
+use milscope_core::file::Role;
 
 use crate::pickle::Pickle;
-use crate::{Array, Bytes, Error, Result, hdf5, npy, safetensors, table, torch, zip};
+use crate::{Array, Bytes, Error, Result, document, hdf5, npy, safetensors, table, torch, zip};
 
 /// What is in a file. The arrays are not read yet.
 #[derive(Clone)]
@@ -18,6 +19,8 @@ pub struct Contents {
     pub attributes: BTreeMap<String, Attribute>,
     /// If the file is a table of slides, each one's name and what is said of it.
     pub slides: Option<Vec<(String, Facts)>>,
+    /// If the file is a picture, annotations or saved work, which. It then has no arrays.
+    pub document: Option<Role>,
 }
 
 /// A small fact that a file records beside its arrays.
@@ -56,6 +59,8 @@ impl Contents {
             torch::open_pickles(bytes)
         } else if let Some(mishap) = mishap(&head) {
             Err(mishap)
+        } else if let Some((format, role)) = document::identify(bytes)? {
+            Ok(Self { document: Some(role), ..Self::new(format) })
         } else if table::could_start(&head) {
             table::open(bytes)
         } else {
@@ -64,7 +69,13 @@ impl Contents {
     }
 
     pub(crate) fn new(format: &'static str) -> Self {
-        Self { format, arrays: BTreeMap::new(), attributes: BTreeMap::new(), slides: None }
+        Self {
+            format,
+            arrays: BTreeMap::new(),
+            attributes: BTreeMap::new(),
+            slides: None,
+            document: None,
+        }
     }
 
     /// An attribute that is text.

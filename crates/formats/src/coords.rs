@@ -27,7 +27,7 @@ pub fn read_layout(file: &FileRef, contents: &Contents, patches: &Patches) -> Re
             *centre = *centre - half;
         }
     }
-    Ok(Layout::new(corners, unit, patch_size))
+    Ok(Layout::new(corners, unit, patch_size).within(slide_size(contents, path)))
 }
 
 fn unit(contents: &Contents) -> Result<Unit> {
@@ -53,4 +53,10 @@ fn stated_size(contents: &Contents, path: &str, unit: Unit) -> Option<f64> {
             .or_else(|| Some(of_coords("patch_size")? * of_coords("downsample")?.trunc())),
         Unit::Grid => None,
     }
+}
+
+/// The size of the whole slide, as TRIDENT states it for the coordinates at `path`.
+fn slide_size(contents: &Contents, path: &str) -> Option<Vec2> {
+    let side = |name| contents.number(&format!("{path}/level0_{name}")).filter(|&side| side >= 1.0);
+    Some(Vec2::new(side("width")?, side("height")?))
 }

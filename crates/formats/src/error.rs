@@ -4,6 +4,7 @@ use std::io;
 
 use milscope_core::file::Role;
 use milscope_core::words::grouped;
+use milscope_core::work::WorkError;
 
 use crate::limits;
 
@@ -167,6 +168,15 @@ pub enum Error {
          table with commas between cells and without thousands separators."
     )]
     AmbiguousNumber { line: u64, cell: String },
+
+    #[error(
+        "This file is not annotations in a format that Milscope reads; export them from QuPath as \
+         GeoJSON, or from ASAP as XML."
+    )]
+    UnknownDocument,
+
+    #[error(transparent)]
+    Work(#[from] WorkError),
 }
 
 impl From<io::Error> for Error {

@@ -1,7 +1,7 @@
 //! The truth about a slide and about its patches.
 
 use milscope_core::file::Role;
-use milscope_core::prediction::PatchLabel;
+use milscope_core::truth::PatchLabel;
 
 use crate::{Contents, Error, Patches, Result, limits};
 

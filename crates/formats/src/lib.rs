@@ -5,14 +5,16 @@
 //! each works in every container. Files are untrusted: sizes are checked against the file's
 //! length before anything is allocated, and nothing in a file is ever executed.
 
+mod annotations;
 mod array;
 mod bag;
 mod contents;
 mod coords;
 mod decoded;
+mod document;
 mod element;
 mod error;
-pub mod export;
+
 mod hdf5;
 mod labels;
 pub mod limits;
@@ -30,13 +32,15 @@ mod table;
 mod torch;
 mod zip;
 
+pub use self::annotations::read_annotations;
 pub use self::array::Array;
 pub use self::bag::Bag;
 pub use self::contents::{Attribute, Contents};
 pub use self::coords::read_layout;
+pub use self::document::read_work;
 pub use self::error::{Error, Result};
 pub use self::labels::{read_patch_labels, read_slide_label};
 pub use self::patches::Patches;
 pub use self::recognise::recognise;
 pub use self::scores::read_scores;
-pub use self::source::{Bytes, Source};
+pub use self::source::{Bytes, Reader, Source};

@@ -23,3 +23,12 @@ pub const TABLE_BYTES: usize = 200_000_000;
 
 /// Instructions in one pickle. A checkpoint has about 30 for each tensor.
 pub const PICKLE_OPCODES: usize = 4_000_000;
+
+/// The size of a file of annotations or of saved work, which is read whole.
+pub const DOCUMENT_BYTES: usize = 100_000_000;
+
+/// Classes of annotation on one slide.
+pub const ANNOTATION_CLASSES: usize = 64;
+
+/// Pixels of a tissue picture, which is decoded whole.
+pub const PICTURE_PIXELS: usize = 100_000_000;

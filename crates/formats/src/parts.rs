@@ -12,7 +12,7 @@ fn names(role: Role) -> &'static [&'static str] {
         Role::Coords => &["coords", "coordinates", "coord", "locations", "positions"],
         Role::PatchLabels => &["patch_labels", "instance_labels"],
         Role::SlideLabel => &["label", "slide_label"],
-        Role::Model | Role::SlideTable => &[],
+        Role::Model | Role::SlideTable | Role::Picture | Role::Annotations | Role::Work => &[],
     }
 }
 

@@ -8,7 +8,9 @@ use crate::{Array, Bag, Contents, Error, Result, limits};
 
 /// The role of a file with these contents.
 pub fn recognise(file: &FileRef, contents: &Contents) -> Result<Role> {
-    let role = if contents.slides.is_some() {
+    let role = if let Some(role) = contents.document {
+        role
+    } else if contents.slides.is_some() {
         Role::SlideTable
     } else if contents.holds_weights() {
         Role::Model

@@ -81,8 +81,16 @@ impl Bytes {
         self.read(0, size.min(self.size))
     }
 
+    /// Reads a file that is of no use in part, unless it has more than `limit` bytes.
+    pub(crate) fn whole(&self, limit: usize, remedy: &'static str) -> Result<Vec<u8>> {
+        match self.size.try_into().unwrap_or(usize::MAX) {
+            count if count > limit => Err(Error::TooLarge { what: "bytes", count, limit, remedy }),
+            _ => self.read(0, self.size),
+        }
+    }
+
     /// These bytes as a stream.
-    pub(crate) fn reader(&self) -> Reader {
+    pub fn reader(&self) -> Reader {
         Reader { bytes: self.clone(), position: 0 }
     }
 
@@ -96,7 +104,7 @@ impl Bytes {
 }
 
 /// [`Bytes`] for libraries that want a stream.
-pub(crate) struct Reader {
+pub struct Reader {
     bytes: Bytes,
     position: u64,
 }

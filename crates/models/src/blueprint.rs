@@ -1,11 +1,12 @@
 //! An attention-MIL model as plain data, free of any device.
 
+use milscope_core::evidence::{Column, Terms};
 use milscope_core::model::ModelInfo;
 use milscope_core::profile::Profile;
 use milscope_core::recipe::Provenance;
 use milscope_formats::{Array, Contents};
 
-use crate::layer::{Layer, transposed};
+use crate::layer::{Activation, Layer, transposed};
 
 /// The layers of one attention network.
 #[derive(Clone, Debug)]
@@ -38,7 +39,7 @@ pub struct Blueprint {
     /// At least one.
     pub(crate) attention: Vec<AttentionLayers>,
     pub(crate) head: Option<HeadLayers>,
-    pub(crate) attention_gate: Option<f64>,
+
     pub(crate) provenance: Option<Provenance>,
     pub(crate) profile: Option<Profile>,
 }
@@ -49,9 +50,41 @@ impl Blueprint {
         &self.info
     }
 
-    /// The quantile of a slide's scores up to which patches are left out of the pooling, if any are.
-    pub fn attention_gate(&self) -> Option<f64> {
-        self.attention_gate
+    /// The head as terms for no patches yet, and the `[embedding, columns]` weights that give a
+    /// patch's terms. `None` unless the head is one linear layer.
+    pub fn linear_head(&self) -> Option<(Terms, Vec<f32>)> {
+        let embedding = self.attention[0].value.inputs;
+        let (layers, is_joint) = match self.head.as_ref()? {
+            HeadLayers::Joint(layers) => (Some(layers).filter(|layers| layers.len() == 1)?, true),
+            HeadLayers::PerBranch(layers) => (layers, false),
+        };
+        let (mut bias, mut parts) = (Vec::new(), Vec::new());
+        for layer in layers {
+            (layer.activation == Activation::Identity).then_some(())?;
+            for (row, weights) in layer.weight.chunks(layer.inputs).enumerate() {
+                let output = bias.len();
+                bias.push(layer.bias.as_ref().map_or(0.0, |bias| bias[row]));
+                let branches = if is_joint { 0.. } else { output.. };
+                parts.extend(branches.zip(weights.chunks(embedding)).map(|(branch, weights)| {
+                    (Column { branch, output, values: Vec::new() }, weights)
+                }));
+            }
+        }
+        parts.sort_by_key(|(column, _)| column.branch);
+        let (columns, weights): (_, Vec<_>) = parts.into_iter().unzip();
+        Some((Terms { bias, columns }, transposed(&weights.concat(), embedding)))
+    }
+
+    /// A hash (FNV-1a, by words) of the weights that no setting changes. Saved work stores it.
+    pub(crate) fn fingerprint(&self) -> String {
+        let is_score =
+            |layer: &&Layer| self.attention.iter().any(|net| net.score.name == layer.name);
+        let weights =
+            self.layers().filter(|layer| !is_score(layer)).flat_map(|layer| &layer.weight);
+        let hash = weights.fold(0xcbf2_9ce4_8422_2325_u64, |hash, weight| {
+            (hash ^ u64::from(weight.to_bits())).wrapping_mul(0x0100_0000_01b3)
+        });
+        format!("{hash:016x}")
     }
 
     /// How it was trained, if Milscope trained it.

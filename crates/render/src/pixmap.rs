@@ -41,7 +41,36 @@ impl Pixmap {
         self.pixels.as_flattened()
     }
 
-    pub(crate) fn rows_mut(&mut self) -> impl Iterator<Item = &mut [Rgba]> {
-        self.pixels.chunks_exact_mut(self.width)
+    /// Width and height, as counts.
+    pub fn extent(&self) -> [usize; 2] {
+        [self.width, self.height]
+    }
+
+    /// One row's pixels.
+    pub fn row_mut(&mut self, y: usize) -> &mut [Rgba] {
+        &mut self.pixels[y * self.width..][..self.width]
+    }
+
+    /// One pixel, if it is within the image.
+    pub fn pixel_mut(&mut self, x: usize, y: usize) -> Option<&mut Rgba> {
+        (x < self.width && y < self.height).then(|| &mut self.pixels[y * self.width + x])
+    }
+
+    /// Lays another image over this one, which is opaque, with its top-left corner at `[x, y]`.
+    pub fn overlay(&mut self, other: &Self, [x, y]: [usize; 2], opacity: f32) {
+        for (y, row) in (y..self.height).zip(other.pixels.chunks(other.width)) {
+            for (under, over) in
+                self.row_mut(y)[x..].iter_mut().zip(row).filter(|(_, over)| over[3] > 0)
+            {
+                Self::tint(under, *over, opacity * f32::from(over[3]) / 255.0);
+            }
+        }
+    }
+
+    /// Moves a pixel's colour `share` of the way to another.
+    pub fn tint(pixel: &mut Rgba, colour: Rgba, share: f32) {
+        for (old, new) in pixel.iter_mut().zip(colour).take(3) {
+            *old = (f32::from(*old) + (f32::from(new) - f32::from(*old)) * share + 0.5) as u8;
+        }
     }
 }

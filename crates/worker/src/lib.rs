@@ -1,27 +1,23 @@
 //! The web workers behind the page. They only carry [messages](milscope_core::messages) to and
-//! from the engine.
+//! from the engine and the exporters.
 
 mod files;
+mod orders;
 mod port;
+mod server;
 
 use futures::StreamExt;
+use milscope_core::messages::Response;
+use milscope_engine::{Engine, Failure};
 
-use milscope_core::messages::{Request, Response};
-use milscope_core::model::ModelRef;
-use milscope_engine::{Engine, Failure, Predictor, load_model, magnitudes, read_scores, recognise};
-
-use self::files::BrowserFiles;
 pub use self::port::report_failure;
+use self::server::Server;
 
 /// Starts an engine, then answers requests for as long as the worker lives.
 pub fn serve(engine: impl Future<Output = Result<Engine, Failure>> + 'static) {
-    std::panic::set_hook(Box::new(|panic| {
-        web_sys::console::error_1(&panic.to_string().into());
-        report_failure(panic.payload_as_str().unwrap_or("it crashed"));
-    }));
-    wasm_bindgen_futures::spawn_local(async {
+    run(async {
         let mut server = match engine.await {
-            Ok(engine) => Server { engine, loaded: None },
+            Ok(engine) => Server::new(engine),
             Err(failure) => return report_failure(&failure.to_string()),
         };
         let mut requests = port::open();
@@ -35,49 +31,18 @@ pub fn serve(engine: impl Future<Output = Result<Engine, Failure>> + 'static) {
     });
 }
 
-struct Server {
-    engine: Engine,
-    /// The model of the last prediction.
-    loaded: Option<(ModelRef, Predictor)>,
+/// Fulfils [orders](milscope_render::Order) for as long as the worker lives.
+pub fn serve_orders() {
+    run(port::open().for_each(async |(order, files)| {
+        port::send(&orders::fulfil(&order, &files).unwrap_or_else(Response::Refused));
+    }));
 }
 
-impl Server {
-    async fn answer(
-        &mut self,
-        request: Request,
-        files: &BrowserFiles,
-    ) -> Result<Response, Failure> {
-        let progress = |progress| port::send(&Response::Progress(progress));
-        Ok(match request {
-            Request::Recognise(batch) => Response::Recognised(recognise(files, batch)),
-            Request::Preview(slide) => {
-                let preview = if slide.needs_model() {
-                    magnitudes(files, &slide, progress)
-                } else {
-                    read_scores(files, &slide)
-                };
-                Response::Predicted(Box::new(preview?))
-            }
-            Request::Describe(model) => {
-                Response::Described(load_model(files, &model)?.info().clone())
-            }
-            Request::Predict { model, slide } => {
-                let predictor = self.predictor(model, files).await?;
-
-                Response::Predicted(Box::new(predictor.predict(files, &slide, progress).await?))
-            }
-        })
-    }
-
-    async fn predictor(
-        &mut self,
-        model: ModelRef,
-        files: &BrowserFiles,
-    ) -> Result<&Predictor, Failure> {
-        let predictor = match self.loaded.take() {
-            Some((loaded, predictor)) if loaded == model => predictor,
-            _ => Predictor::new(&load_model(files, &model)?, &self.engine).await?,
-        };
-        Ok(&self.loaded.insert((model, predictor)).1)
-    }
+/// Runs a worker's loop, telling the page if it panics.
+fn run(work: impl Future<Output = ()> + 'static) {
+    std::panic::set_hook(Box::new(|panic| {
+        web_sys::console::error_1(&panic.to_string().into());
+        report_failure(panic.payload_as_str().unwrap_or("it crashed"));
+    }));
+    wasm_bindgen_futures::spawn_local(work);
 }

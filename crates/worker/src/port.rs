@@ -3,14 +3,15 @@
 use futures::Stream;
 use futures::channel::mpsc;
 use js_sys::{Array, Uint8Array};
-use milscope_core::messages::{Request, Response, decode, encode};
+use milscope_core::messages::{Response, decode, encode};
+use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
 use crate::files::BrowserFiles;
 
 /// Tells the page that this worker is ready, and yields its requests.
-pub fn open() -> impl Stream<Item = (Request, BrowserFiles)> + Unpin {
+pub fn open<R: DeserializeOwned + 'static>() -> impl Stream<Item = (R, BrowserFiles)> + Unpin {
     let (sender, requests) = mpsc::unbounded();
     let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
         let message: Array = event.data().unchecked_into();

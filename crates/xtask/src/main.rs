@@ -2,6 +2,7 @@
 
 mod dist;
 mod lint;
+mod seal;
 mod tools;
 
 use std::process::ExitCode;
@@ -34,6 +35,11 @@ enum Task {
     Lint,
     /// Measure the page on large bags and a large folder
     Bench,
+    /// Take the README's screenshot
+    Screenshot,
+    /// List a built site's files in its service worker; Trunk runs this
+    #[command(hide = true)]
+    Seal,
     /// Pack the site and this platform's CLI into archives in pkg
     Dist {
         /// Pack only this one
@@ -68,6 +74,11 @@ fn run(task: Task) -> Result<()> {
             tools.for_browser()?;
             in_browser(&tools, "bench")
         }
+        Task::Screenshot => {
+            tools.for_browser()?;
+            in_browser(&tools, "screenshot")
+        }
+        Task::Seal => seal::run(sh.var("TRUNK_STAGING_DIR")?.as_ref()),
         Task::Dist { only } => dist::run(&tools, only),
     }
 }

@@ -68,7 +68,9 @@ impl Source {
         let (mut disk, folder) = (Disk::default(), self.folder()?);
         let (files, mut problems) = disk.add_all([&folder]);
         let mut recognised = recognise(&disk, files);
-        recognised.entries.retain(|entry| !matches!(entry.role, Role::Model | Role::Scores));
+        recognised.entries.retain(|entry| {
+            !(matches!(entry.role, Role::Model | Role::Scores) || entry.role.is_optional())
+        });
         for SlideTable { file, rows } in &mut recognised.tables {
             for (_, facts) in rows {
                 facts.split = facts.split.take().or_else(|| split_named_in(file.name()));

@@ -10,9 +10,10 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 use milscope_core::cohort::Roster;
+use milscope_core::look::Look;
 use milscope_core::metrics::{Metric, Outcome, Scorecard, mean};
-
 use milscope_core::naming::fold;
+use milscope_core::work::Sheet;
 
 use self::models::{Model, Split};
 use self::results::{AttentionResult, ModelResult, Results, SlideResult};
@@ -106,14 +107,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let models = paths.into_iter().map(|path| Model::load(path, arguments.settings.choices()));
     let models: Vec<_> = models.collect::<Result<_, _>>()?;
     let own_classes = &models[0].blueprint.info().classes;
-    let kind = |model: &Model| {
-        (
-            model.blueprint.info().clone(),
-            model.blueprint.provenance().map(|trained| trained.recipe.clone()),
-        )
+    let recipe = |model: &Model| model.blueprint.provenance().map(|trained| trained.recipe.clone());
+    let is_alike = |model: &Model| {
+        model.blueprint.info().is_like(models[0].blueprint.info())
+            && recipe(model) == recipe(&models[0])
     };
     ensure!(
-        models.iter().all(|model| kind(model) == kind(&models[0])),
+        models.iter().all(is_alike),
         "The folds have different classes, sizes or recipes; train them alike."
     );
     let classes = source.classes.as_ref().unwrap_or(own_classes);
@@ -143,7 +143,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
             model.path.parent().and_then(|folder| folder.file_name()).filter(|_| models.len() > 1);
         let maps =
             arguments.out.as_ref().map(|out| out.join("heatmaps").join(name.unwrap_or_default()));
-        let maps = maps.map(|folder| Outputs::create(&folder, arguments.scale)).transpose()?;
+        let maps = maps
+            .map(|folder| Outputs::create(&folder, arguments.scale.into(), Look::default()))
+            .transpose()?;
         verdicts.push(judge(model, &members, &mut dataset, &roster, &mut device, maps)?);
         dataset.settle(source.skip_unusable)?;
     }
@@ -177,7 +179,9 @@ fn judge(
         )? {
             Ok(prediction) => {
                 bar.suspend(|| terminal::report_doubt(&prediction));
-                maps.as_mut().map(|maps| maps.write(&prediction)).transpose()?;
+                maps.as_mut()
+                    .map(|maps| maps.write(&dataset.disk, &prediction, &Sheet::default()))
+                    .transpose()?;
                 let (truth, probabilities) =
                     (roster.members[member].class, prediction.probabilities().unwrap_or_default());
                 verdicts.push(Verdict {

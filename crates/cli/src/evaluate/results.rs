@@ -5,7 +5,7 @@ use std::path::Path;
 
 use milscope_core::metrics::{Metric, Outcome, Scorecard};
 use milscope_core::words;
-use milscope_formats::export::as_text;
+use milscope_export::tables::as_text;
 use milscope_render::chart;
 use serde::Serialize;
 

@@ -90,6 +90,9 @@ pub(super) fn accept_best(slide: &mut SlideFiles, mut offers: Vec<Offer>) -> Vec
         let Entry { file, role } = &rivals[0].entry;
         match rivals {
             [best, second, ..] if best.rank() == second.rank() => {
+                if role.is_optional() && file.came_with_folder {
+                    continue;
+                }
                 problems.push(file.problem(format_args!(
                     "Both this file and {} look like the {role} of {}; open only the right one.",
                     second.entry.file.path, slide.name,

@@ -15,14 +15,17 @@ use self::facts::{Register, row_key, slide_keys};
 use self::matching::{Bags, Offer, accept_best, without_twins};
 pub use self::slide::{SlideFiles, SlideId};
 use crate::file::{Entry, FileRef, Problem, Role};
+use crate::work::Work;
 
 /// A batch of files, sorted by what they hold.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Recognised {
-    /// Those that can be used, tables of slides aside.
+    /// Those that can be used, tables of slides and saved work aside.
     pub entries: Vec<Entry>,
     /// The tables of slides.
     pub tables: Vec<SlideTable>,
+    /// The saved work, with its files.
+    pub works: Vec<(FileRef, Work)>,
     /// Those that cannot be used.
     pub problems: Vec<Problem>,
     /// How many were passed over as other things that a folder happened to hold.
@@ -95,7 +98,13 @@ impl Catalog {
 
     /// Companions and tables for which no slide has come.
     pub fn unpaired(&self) -> impl Iterator<Item = &Entry> {
-        self.idle_tables.iter().map(|(table, _)| table).chain(&self.companions)
+        let is_missed = |Entry { file, role }: &&Entry| {
+            !(role.is_optional() && file.came_with_folder) || self.slides.is_empty()
+        };
+        self.idle_tables
+            .iter()
+            .map(|(table, _)| table)
+            .chain(self.companions.iter().filter(is_missed))
     }
 
     /// The folded names of slides that tables give more than one split or patient, and so none.

@@ -1,6 +1,6 @@
 //! From labels, which are numbers or words, to classes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::naming::fold;
 
@@ -9,6 +9,22 @@ const NEGATIVE: [&str; 13] = [
     "benign", "control", "false", "healthy", "low", "neg", "negative", "no", "non", "normal",
     "wild", "wildtype", "wt",
 ];
+
+/// Whether a label is that of the absence of a finding.
+pub fn is_negative(label: &str) -> bool {
+    fold(label).split(|c: char| !c.is_alphabetic()).any(|word| NEGATIVE.contains(&word))
+}
+
+/// Whether names can tell classes apart: none is blank, and no two are alike.
+pub fn are_class_names(names: &[String]) -> bool {
+    distinct_names(names) == names.len()
+}
+
+/// The number of different names that are not blank.
+pub fn distinct_names(names: &[String]) -> usize {
+    let folded = names.iter().map(|name| fold(name.trim()));
+    BTreeSet::from_iter(folded.filter(|name| !name.is_empty())).len()
+}
 
 /// The classes that `labels` stand for, each as it is first spelled.
 ///
@@ -20,9 +36,7 @@ pub fn classes_among<'a>(labels: impl IntoIterator<Item = &'a str>) -> Vec<Strin
         spellings.entry(fold(label)).or_insert(label);
     }
     let rank = |folded: &str| {
-        let is_negative =
-            folded.split(|c: char| !c.is_alphabetic()).any(|word| NEGATIVE.contains(&word));
-        folded.parse().unwrap_or(if is_negative { f64::MIN } else { f64::MAX })
+        folded.parse().unwrap_or(if is_negative(folded) { f64::MIN } else { f64::MAX })
     };
     let mut classes = Vec::from_iter(spellings);
     classes.sort_by(|a, b| rank(&a.0).total_cmp(&rank(&b.0)));

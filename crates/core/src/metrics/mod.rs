@@ -10,14 +10,16 @@ mod ranking;
 mod scorecard;
 #[cfg(test)]
 mod tests;
+mod threshold;
 
 use serde::Serialize;
 
 pub use self::bootstrap::intervals;
 pub use self::calibration::{Bin, calibration};
 pub use self::confusion::Confusion;
-pub use self::ranking::{auc, roc_curve};
+pub use self::ranking::{auc, average_precision, precision_recall_curve, roc_curve};
 pub use self::scorecard::Scorecard;
+pub use self::threshold::Decision;
 
 /// Keeps the loss of a certain but wrong prediction finite, as ABMIL-CAMELYON16 does.
 pub const LEAST_PROBABILITY: f64 = 1e-5;
@@ -120,7 +122,7 @@ impl Metric {
         let positives = positive_classes(classes);
         let averaged = |over: std::ops::Range<usize>,
                         rate: fn(&Confusion, usize) -> Option<f64>| {
-            let confusion = Confusion::of(outcomes, classes);
+            let confusion = Confusion::of(outcomes, classes, Decision::MostProbable);
             mean(over.filter_map(|class| rate(&confusion, class)))
         };
         let each = outcomes.iter();
@@ -153,4 +155,12 @@ pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let (count, sum) =
         values.into_iter().fold((0_u32, 0.0), |(count, sum), value| (count + 1, sum + value));
     (count > 0).then(|| sum / f64::from(count))
+}
+
+/// The mean and the sample's standard deviation, unless there are fewer than two values.
+pub fn mean_and_deviation(values: impl Iterator<Item = f32> + Clone) -> Option<(f32, f32)> {
+    let (values, count) = (values.clone().map(f64::from), values.count() as f64);
+    let mean = mean(values.clone()).filter(|_| count > 1.0)?;
+    let squares: f64 = values.map(|value| (value - mean).powi(2)).sum();
+    Some((mean as f32, (squares / (count - 1.0)).sqrt() as f32))
 }

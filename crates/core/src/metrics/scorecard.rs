@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Bin, Confusion, Metric, Outcome, calibration, intervals};
+use super::{Bin, Confusion, Decision, Metric, Outcome, calibration, intervals};
 
 /// How a model did. Scripts depend on these names.
 #[derive(Clone, Debug, Serialize)]
@@ -39,7 +39,7 @@ impl Scorecard {
             patients: patients.len(),
             figures: Metric::ALL.into_iter().map(|metric| (metric, metric.of(&outcomes))).collect(),
             intervals: intervals(&patients, seed),
-            confusion_matrix: Confusion::of(&outcomes, classes),
+            confusion_matrix: Confusion::of(&outcomes, classes, Decision::MostProbable),
             calibration: calibration(&outcomes),
         }
     }

@@ -33,8 +33,17 @@ fn every_figure_is_scikit_learns() {
                 case["name"]
             );
         }
-        assert_eq!(to_value(Confusion::of(&outcomes, classes)).unwrap(), case["confusion"]);
+        let confusion = Confusion::of(&outcomes, classes, Decision::MostProbable);
+        assert_eq!(to_value(confusion).unwrap(), case["confusion"]);
     }
+}
+
+#[test]
+fn average_precision_is_scikit_learns_with_ties() {
+    let scores = [0.9, 0.8, 0.8, 0.6, 0.6, 0.3, 0.2, 0.1];
+    let truths = [1, 0, 1, 1, 0, 0, 1, 0].map(|truth| truth == 1);
+    let actual = average_precision(scores.into_iter().zip(truths)).unwrap();
+    assert!((actual - 0.709_523_809_523_809_4).abs() < 1e-12);
 }
 
 #[test]

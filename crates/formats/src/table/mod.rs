@@ -26,16 +26,7 @@ pub(crate) fn open(bytes: &Bytes) -> Result<Contents> {
     let bare = || SEPARATORS.iter().find_map(|&separator| Header::implied(&head, separator));
     let header = headed.or_else(bare).ok_or(Error::UnknownTable)?;
 
-    if bytes.size() > limits::TABLE_BYTES as u64 {
-        let (count, limit) = (bytes.size().try_into().unwrap_or(usize::MAX), limits::TABLE_BYTES);
-        return Err(Error::TooLarge {
-            what: "bytes",
-            count,
-            limit,
-            remedy: "leave out the other columns",
-        });
-    }
-    let all = bytes.head(u64::MAX)?;
+    let all = bytes.whole(limits::TABLE_BYTES, "leave out the other columns")?;
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&all);
     let table = Table { text: &text, header };
     if table.header.has(Column::X) && table.header.has(Column::Y) {

@@ -51,6 +51,8 @@ pub(super) fn load(
         classes: card.class_names(classes)?,
         parameters,
         settings: settings.finish()?,
+        attention_gate,
+        fingerprint: String::new(),
     };
     let (provenance, profile) = (card.training.clone(), card.profile.clone());
     if profile
@@ -59,7 +61,9 @@ pub(super) fn load(
     {
         return Err(ImportError::Card("its profile has the wrong width".to_owned()));
     }
-    Ok(Blueprint { info, projection, attention, head, attention_gate, provenance, profile })
+    let mut blueprint = Blueprint { info, projection, attention, head, provenance, profile };
+    blueprint.info.fingerprint = blueprint.fingerprint();
+    Ok(blueprint)
 }
 
 /// Applies the family's settings to its attention, and gives the attention gate.

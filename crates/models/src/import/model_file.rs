@@ -1,9 +1,9 @@
 //! Milscope's own model file: a family's tensors as safetensors, under their own names, and a card
 //! in the metadata with all that the weights do not say.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use milscope_core::naming::fold;
+use milscope_core::cohort::distinct_names;
 use milscope_core::profile::Profile;
 use milscope_core::recipe::Provenance;
 use milscope_core::settings::{Choices, Key};
@@ -70,12 +70,11 @@ impl Card {
         let Some(names) = self.classes.as_ref().filter(|_| count > 0) else {
             return Ok((0..count).map(|class| class.to_string()).collect());
         };
-        let distinct: HashSet<_> =
-            names.iter().map(|name| fold(name)).filter(|name| !name.is_empty()).collect();
-        if names.len() == count && distinct.len() == count {
+        let distinct = distinct_names(names);
+        if names.len() == count && distinct == count {
             Ok(names.clone())
         } else {
-            Err(ImportError::ClassNames { classes: count, names: distinct.len() })
+            Err(ImportError::ClassNames { classes: count, names: distinct })
         }
     }
 }

@@ -1,0 +1,43 @@
+//! Files that hold no arrays: pictures, annotations and saved work.
+
+use milscope_core::file::Role;
+use milscope_core::work::{self, Work};
+
+use crate::{Bytes, Error, Result, limits};
+
+/// The format and the role of such a file, going by its beginning.
+pub(crate) fn identify(bytes: &Bytes) -> Result<Option<(&'static str, Role)>> {
+    let head = bytes.head(4 << 10)?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&head);
+    let opens_with =
+        |starts: &[&str]| starts.iter().any(|start| text.trim_start().starts_with(start));
+    let has_key = |key: &str| opens_with(&["{", "["]) && text.contains(&format!("\"{key}\""));
+    Ok(Some(if head.starts_with(b"\x89PNG") {
+        ("PNG", Role::Picture)
+    } else if head.starts_with(b"\xff\xd8\xff") {
+        ("JPEG", Role::Picture)
+    } else if has_key(work::MARK) {
+        ("JSON", Role::Work)
+    } else if ["FeatureCollection", "Feature", "geometry"].into_iter().any(has_key)
+        || text.trim() == "[]"
+    {
+        ("GeoJSON", Role::Annotations)
+    } else if opens_with(&["<"]) && text.contains("<ASAP_Annotations") {
+        ("ASAP XML", Role::Annotations)
+    } else if opens_with(&["{", "<?xml", "<Annotations"]) {
+        return Err(Error::UnknownDocument);
+    } else {
+        return Ok(None);
+    }))
+}
+
+/// All the text of such a file.
+pub(crate) fn text(bytes: &Bytes) -> Result<String> {
+    let all = bytes.whole(limits::DOCUMENT_BYTES, "save it without cells and other detections")?;
+    Ok(encoding_rs::UTF_8.decode(&all).0.into_owned())
+}
+
+/// Reads work that the page has saved.
+pub fn read_work(bytes: &Bytes) -> Result<Work> {
+    Ok(Work::from_json(&text(bytes)?)?)
+}

@@ -1,0 +1,5 @@
+//! The worker that places pictures and writes exports. It has no engine.
+
+fn main() {
+    milscope_worker::serve_orders();
+}

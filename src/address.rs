@@ -1,0 +1,69 @@
+//! The page's address. Its hash holds the view's settings, and never anything about a file.
+
+use std::time::Duration;
+
+use leptos::ev;
+use leptos::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use wasm_bindgen::JsValue;
+
+use crate::clock::sleep;
+use crate::reactive::follow;
+use crate::workspace::Workspace;
+
+type Pairs = Vec<(String, String)>;
+
+/// Safari refuses more than a hundred changes of address in half a minute.
+const PAUSE: Duration = Duration::from_millis(350);
+
+/// Every value that the query gives `key`.
+pub fn query(key: &str) -> Vec<String> {
+    let pairs = pairs(&location().search().unwrap_or_default()).into_iter();
+    pairs.filter(|(own, _)| own == key).map(|(_, value)| value).collect()
+}
+
+/// Takes the view's settings from the hash, and keeps the two in step.
+pub fn keep_in_step(Workspace { look, place, .. }: Workspace) {
+    let adopt = move || {
+        let hash = pairs(&location().hash().unwrap_or_default());
+        look.set(parse(&hash));
+        place.set(parse(&hash));
+    };
+    adopt();
+    window_event_listener(ev::hashchange, move |_| adopt());
+
+    let hash =
+        move || serde_urlencoded::to_string([changes(&look.get()), changes(&place.get())].concat());
+    follow(hash, async |hash| {
+        let (here, hash) = (location(), hash.unwrap_or_default());
+        let start = [here.pathname(), here.search()].map(Result::unwrap_or_default).concat();
+        let address = if hash.is_empty() { start } else { format!("{start}#{hash}") };
+        let replace = |history: web_sys::History| {
+            history.replace_state_with_url(&JsValue::NULL, "", Some(&address))
+        };
+        // A sandboxed frame may not have an address to change.
+        drop(window().history().and_then(replace));
+        sleep(PAUSE).await;
+    });
+}
+
+fn pairs(text: &str) -> Pairs {
+    serde_urlencoded::from_str(text.trim_start_matches(['?', '#'])).unwrap_or_default()
+}
+
+/// The settings that differ from the defaults.
+fn changes<T: Default + Serialize>(settings: &T) -> Pairs {
+    let [usual, mut own] = [&T::default(), settings]
+        .map(|all| pairs(&serde_urlencoded::to_string(all).unwrap_or_default()));
+    own.retain(|pair| !usual.contains(pair));
+    own
+}
+
+/// The settings in `pairs`. One that cannot be read stays at its default.
+fn parse<T: Default + DeserializeOwned>(pairs: &Pairs) -> T {
+    let read = |pairs: &[&(String, String)]| {
+        serde_urlencoded::from_str::<T>(&serde_urlencoded::to_string(pairs).ok()?).ok()
+    };
+    read(&Vec::from_iter(pairs.iter().filter(|&pair| read(&[pair]).is_some()))).unwrap_or_default()
+}

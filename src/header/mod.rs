@@ -1,0 +1,44 @@
+//! The top of the page: where to look, and the ways in and out.
+
+mod export;
+mod help;
+
+use leptos::prelude::*;
+
+use self::export::Exports;
+use self::help::Help;
+use crate::cohort::Cohort;
+use crate::inspection::View;
+use crate::intake::Pickers;
+use crate::widgets::{Menu, segmented};
+use crate::workspace::Screen;
+
+/// `view` is the result on screen, if there is one.
+#[component]
+pub fn Header(
+    cohort: Cohort,
+    view: RwSignal<Option<View>>,
+    is_help_open: RwSignal<bool>,
+) -> impl IntoView {
+    let workspace = cohort.workspace;
+    let screens = [
+        (Screen::Slide, "Slide", "One slide's map (T)"),
+        (Screen::Cohort, "Cohort", "All slides in a table (T)"),
+    ];
+    view! {
+        <header class="top">
+            <h1>
+                <img src="icon.svg" alt="" width="22" height="22" />
+                "Milscope"
+            </h1>
+            <div class="screens">
+                {segmented("View", screens, move || workspace.place.read().view, move |screen| workspace.go_to(screen))}
+            </div>
+            <p class="tagline">"What the model predicts, and where it looked"</p>
+            <button class="button help" aria-label="Keys" title="Keys (?)" on:click=move |_| is_help_open.set(true)>"?"</button>
+            <Menu title="Export"><Exports cohort view /></Menu>
+            <Pickers />
+            <Help is_open=is_help_open />
+        </header>
+    }
+}

@@ -1,0 +1,108 @@
+//! The result on screen, with all that the user has said of it.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use milscope_core::look::Look;
+use milscope_core::messages::{Finding, Probe};
+use milscope_core::prediction::{self, Prediction};
+use milscope_core::what_if::{Outputs, Selection};
+use milscope_core::work::Sheet;
+
+use crate::clock::share_frame;
+use crate::reactive::shared;
+use crate::workspace::{Shown, Tab, Workspace};
+
+#[derive(Clone, Copy)]
+pub struct Subject {
+    pub workspace: Workspace,
+    shown: StoredValue<Shown>,
+    /// `None` while the user has changed nothing about it.
+    amended: Memo<Option<Arc<Prediction>>>,
+    pub sheet: Memo<Sheet>,
+    /// The workspace's, or as much of it as this result allows.
+    pub look: Memo<Look>,
+    /// The attention branch on show.
+    pub branch: Memo<usize>,
+}
+
+impl Subject {
+    pub fn new(workspace: Workspace, shown: Shown) -> Self {
+        let shown = StoredValue::new(shown);
+        let computed = move || Arc::clone(&shown.read_value().prediction);
+        let sheet = Memo::new(move |_| {
+            let own = computed();
+            workspace.work.read().sheet(&own.name, own.patches()).cloned().unwrap_or_default()
+        });
+        let amendments = Memo::new(move |_| {
+            let (own, work) = (computed(), workspace.work.read());
+            let renamed = own.model().filter(|model| work.classes(model) != model.classes);
+            (renamed.map(|model| work.classes(model).to_vec()), sheet.read().calibration)
+        });
+        let amended = shared(move || {
+            let (classes, calibration) =
+                Some(amendments.get()).filter(|all| *all != Default::default())?;
+            Some(Arc::new(Prediction::clone(&computed()).amended(classes, calibration)))
+        });
+        let prediction = move || amended.get().unwrap_or_else(computed);
+        let look = Memo::new(move |_| workspace.look.get().fitted_to(&prediction()));
+        let branch = Memo::new(move |_| look.get().branch_of(&prediction()));
+        Self { workspace, shown, amended, sheet, look, branch }
+    }
+
+    pub fn shown(self) -> Shown {
+        self.shown.get_value()
+    }
+
+    pub fn prediction(self) -> Arc<Prediction> {
+        self.amended.get().unwrap_or_else(|| self.computed())
+    }
+
+    /// The prediction before any amendment. Reading it depends on no signal.
+    pub fn computed(self) -> Arc<Prediction> {
+        Arc::clone(&self.shown.read_value().prediction)
+    }
+
+    /// Changes what is said of this slide.
+    pub fn edit(self, change: impl FnOnce(&mut Sheet)) {
+        let own = self.computed();
+        self.workspace.edit(|work| change(work.sheet_mut(&own.name, own.patches())));
+    }
+
+    /// Whether a question can be asked of this result.
+    pub fn offers(self, tab: Tab) -> bool {
+        let own = self.computed();
+        match tab {
+            Tab::Why | Tab::Notes => true,
+            Tab::WhatIf => own.outputs.is_some(),
+            Tab::Similar => own.subject != prediction::Subject::Scores,
+            Tab::Compare => own.model().is_some() && self.workspace.models.read().len() > 1,
+        }
+    }
+
+    /// Asks about the embeddings, for which the bag is read again.
+    pub async fn probe(self, probe: Probe) -> Option<Finding> {
+        self.workspace.probe(&self.shown(), probe).await
+    }
+
+    /// What the model gives for each of some reduced bags. A linear head needs no worker for it.
+    pub async fn outputs(self, bags: impl Iterator<Item = Selection>) -> Option<Vec<Outputs>> {
+        let own = Some(self.computed()).filter(|own| own.outputs.is_some())?;
+        let (mut outputs, mut for_worker) = (Vec::new(), Vec::new());
+        for bag in bags {
+            share_frame().await;
+            let pooled = own.pooled_among(bag);
+            match &own.terms {
+                Some(terms) => outputs.push(terms.outputs(&own.branches, &pooled)),
+                None => for_worker.push(pooled),
+            }
+        }
+        if for_worker.is_empty() {
+            return Some(outputs);
+        }
+        let Finding::Outputs(outputs) = self.probe(Probe::Outputs(for_worker)).await? else {
+            return None;
+        };
+        Some(outputs)
+    }
+}

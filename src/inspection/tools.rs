@@ -1,0 +1,29 @@
+//! What the pointer does on a map. It holds from slide to slide.
+
+use leptos::prelude::*;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Tool {
+    #[default]
+    Move,
+    Brush,
+    Lasso,
+}
+
+#[derive(Clone, Copy)]
+pub struct Tools {
+    pub tool: RwSignal<Tool>,
+    /// In CSS pixels, so that zooming in gives a finer brush, as in QuPath.
+    pub brush_radius: RwSignal<f32>,
+    /// Whether drawing takes patches out of the region. Holding Alt does the opposite.
+    pub erases: RwSignal<bool>,
+    /// Whether the map is lifted, to see the tissue.
+    pub is_map_hidden: RwSignal<bool>,
+}
+
+impl Tools {
+    pub fn new() -> Self {
+        let (tool, erases, is_map_hidden) = Default::default();
+        Self { tool, brush_radius: RwSignal::new(22.0), erases, is_map_hidden }
+    }
+}

@@ -1,0 +1,39 @@
+//! Two ways of depending on signals that suit large values and slow work.
+
+use std::sync::Arc;
+
+use futures::StreamExt;
+use futures::channel::mpsc;
+use futures::future::abortable;
+use leptos::prelude::*;
+
+/// A memo of something too large to compare: it has changed if it is another allocation.
+pub fn shared<T: ?Sized + Send + Sync + 'static>(
+    compute: impl Fn() -> Option<Arc<T>> + Send + Sync + 'static,
+) -> Memo<Option<Arc<T>>> {
+    Memo::new_with_compare(
+        move |_| compute(),
+        |old, new| {
+            let address =
+                |value: Option<&Option<Arc<T>>>| Some(Arc::as_ptr(value?.as_ref()?).addr());
+            old.is_none() || address(old) != address(new)
+        },
+    )
+}
+
+/// Does `work` on `input` whenever that changes, until the current component goes.
+///
+/// Work that has begun is finished, and then only the latest input is taken up. So a result keeps
+/// coming during a drag, however slow the work is.
+pub fn follow<T: 'static>(input: impl Fn() -> T + 'static, work: impl AsyncFn(T) + 'static) {
+    let (sender, mut inputs) = mpsc::unbounded();
+    Effect::new(move || drop(sender.unbounded_send(input())));
+    let (task, handle) = abortable(async move {
+        while let Some(oldest) = inputs.next().await {
+            let latest = std::iter::from_fn(|| inputs.try_recv().ok()).last();
+            work(latest.unwrap_or(oldest)).await;
+        }
+    });
+    leptos::task::spawn_local(async { task.await.unwrap_or_default() });
+    on_cleanup(move || handle.abort());
+}
