@@ -19,9 +19,10 @@ const SOURCES: [&str; 8] = [
 ];
 
 fn main() -> io::Result<()> {
-    let package = env::current_dir()?;
+    // Relative, so that Cargo watches this checkout even if another has used its target folder.
     let is_root = |folder: &&Path| folder.join("trunk.toml").exists();
-    let root = package.ancestors().find(is_root).ok_or(io::ErrorKind::NotFound)?;
+    let root =
+        [".", "../.."].map(Path::new).into_iter().find(is_root).ok_or(io::ErrorKind::NotFound)?;
 
     let mut hasher = DefaultHasher::new();
     for source in SOURCES.map(|source| root.join(source)) {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::JsValue;
 
-use crate::clock::sleep;
+use crate::clock::{sleep, use_up_frame};
 use crate::reactive::follow;
 use crate::workspace::Workspace;
 
@@ -33,19 +33,23 @@ pub fn keep_in_step(Workspace { look, place, .. }: Workspace) {
     adopt();
     window_event_listener(ev::hashchange, move |_| adopt());
 
-    let hash =
-        move || serde_urlencoded::to_string([changes(&look.get()), changes(&place.get())].concat());
-    follow(hash, async |hash| {
-        let (here, hash) = (location(), hash.unwrap_or_default());
-        let start = [here.pathname(), here.search()].map(Result::unwrap_or_default).concat();
-        let address = if hash.is_empty() { start } else { format!("{start}#{hash}") };
-        let replace = |history: web_sys::History| {
-            history.replace_state_with_url(&JsValue::NULL, "", Some(&address))
-        };
-        // A sandboxed frame may not have an address to change.
-        drop(window().history().and_then(replace));
-        sleep(PAUSE).await;
-    });
+    follow(
+        move || (look.track(), place.track()),
+        async move |_| {
+            sleep(PAUSE).await;
+            let settings = [changes(&look.get_untracked()), changes(&place.get_untracked())];
+            let (here, hash) =
+                (location(), serde_urlencoded::to_string(settings.concat()).unwrap_or_default());
+            let start = [here.pathname(), here.search()].map(Result::unwrap_or_default).concat();
+            let address = if hash.is_empty() { start } else { format!("{start}#{hash}") };
+            let replace = |history: web_sys::History| {
+                history.replace_state_with_url(&JsValue::NULL, "", Some(&address))
+            };
+            // A sandboxed frame may not have an address to change.
+            use_up_frame();
+            drop(window().history().and_then(replace));
+        },
+    );
 }
 
 fn pairs(text: &str) -> Pairs {

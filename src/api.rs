@@ -8,8 +8,8 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use web_sys::File;
 
+use crate::clock::settle;
 use crate::intake::Intake;
-use crate::viewer;
 use crate::workspace::{Screen, Workspace};
 
 thread_local! {
@@ -39,6 +39,6 @@ pub async fn open(files: Vec<JsValue>, settings: JsValue) -> Result<JsValue, JsE
     report.errors.extend(outcome.postponed);
     report.unpaired = outcome.unpaired;
 
-    viewer::painted().await;
+    settle().await;
     Ok(report.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
 }

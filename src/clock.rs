@@ -1,6 +1,7 @@
 //! Time, for which the standard library has no source in a browser.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -10,12 +11,37 @@ use gloo::render::request_animation_frame;
 use gloo::timers::callback::Timeout;
 use gloo::utils::window;
 
-/// The part of each frame that all long work together may take.
-const SLICE: Duration = Duration::from_millis(5);
+/// The part of each frame in which long work may begin a step.
+const SLICE: Duration = Duration::from_millis(3);
 
 thread_local! {
-    /// When this frame's long work began, and the end of the frame.
-    static CURRENT: RefCell<Option<(Duration, Shared<LocalBoxFuture<'static, ()>>)>> = const { RefCell::new(None) };
+    static CURRENT: RefCell<Option<Slice>> = const { RefCell::new(None) };
+    /// Everyone who waits for a later slice holds a clone.
+    static WAITING: Rc<()> = Rc::default();
+}
+
+/// One frame's time for long work.
+#[derive(Clone)]
+struct Slice {
+    deadline: Duration,
+    frame_over: Shared<LocalBoxFuture<'static, ()>>,
+}
+
+impl Slice {
+    fn begin() -> Self {
+        let start = now();
+        let frame_over = async move {
+            next_frame().await;
+            // Work that an input began is part of the frame that follows at once.
+            if now() < start + 4 * SLICE {
+                next_frame().await;
+            }
+            CURRENT.take();
+        };
+        let frame_over = frame_over.boxed_local().shared();
+        leptos::task::spawn_local(frame_over.clone());
+        Self { deadline: start + SLICE, frame_over }
+    }
 }
 
 /// The time since the page began to load.
@@ -41,16 +67,32 @@ pub async fn next_frame() {
 /// Returns at once while this frame has time to spare, and otherwise in a frame that has. Long
 /// work calls it between its steps.
 pub async fn share_frame() {
-    let begin = || {
-        let end = next_frame().map(|()| drop(CURRENT.take())).boxed_local().shared();
-        leptos::task::spawn_local(end.clone());
-        (now(), end)
-    };
+    let _in_line = WAITING.with(Rc::clone);
     loop {
-        let (start, end) = CURRENT.with_borrow_mut(|slice| slice.get_or_insert_with(begin).clone());
-        if now().saturating_sub(start) < SLICE {
+        let slice = CURRENT.with_borrow_mut(|slice| slice.get_or_insert_with(Slice::begin).clone());
+        if now() < slice.deadline {
             return;
         }
-        end.await;
+        slice.frame_over.await;
+    }
+}
+
+/// Leaves the rest of this frame to the browser, which has been given much to do.
+pub fn use_up_frame() {
+    CURRENT
+        .with_borrow_mut(|slice| slice.get_or_insert_with(Slice::begin).deadline = Duration::ZERO);
+}
+
+/// Waits until no long work is left, or for a few seconds if more keeps coming.
+pub async fn settle() {
+    const MOST_FRAMES: usize = 300;
+
+    // What appears in one frame is measured in the next, and only then has work to do.
+    next_frame().await;
+    for _ in 0..MOST_FRAMES {
+        next_frame().await;
+        if WAITING.with(Rc::strong_count) == 1 {
+            break;
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Two ways of depending on signals that suit large values and slow work.
+//! Ways of depending on signals that suit large values and slow work.
 
 use std::sync::Arc;
 
@@ -6,6 +6,8 @@ use futures::StreamExt;
 use futures::channel::mpsc;
 use futures::future::abortable;
 use leptos::prelude::*;
+
+use crate::clock::share_frame;
 
 /// A memo of something too large to compare: it has changed if it is another allocation.
 pub fn shared<T: ?Sized + Send + Sync + 'static>(
@@ -19,6 +21,19 @@ pub fn shared<T: ?Sized + Send + Sync + 'static>(
             old.is_none() || address(old) != address(new)
         },
     )
+}
+
+/// Like [`shared`], but computed in a frame that has time for it. Until then it stays as it was.
+pub fn paced<I: 'static, T: Send + Sync + 'static>(
+    input: impl Fn() -> I + 'static,
+    compute: impl Fn(I) -> Option<Arc<T>> + 'static,
+) -> Memo<Option<Arc<T>>> {
+    let output = RwSignal::new(None);
+    follow(input, async move |input| {
+        share_frame().await;
+        output.set(compute(input));
+    });
+    shared(move || output.get())
 }
 
 /// Does `work` on `input` whenever that changes, until the current component goes.

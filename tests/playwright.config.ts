@@ -9,6 +9,8 @@ export default defineConfig({
   forbidOnly: Boolean(process.env.CI),
   use: {
     viewport: { width: 1400, height: 860 },
+    // It would answer in the place of a host that a test has tampered with.
+    serviceWorkers: "block",
     launchOptions: {
       executablePath: process.env.CHROMIUM,
       // Offers a software adapter on machines without a GPU.

@@ -17,8 +17,8 @@ pub fn Performance(cohort: Cohort) -> impl IntoView {
     let outcomes = Memo::new(move |_| cohort.outcomes());
     let has_outcomes = Memo::new(move |_| !outcomes.read().is_empty());
     let count = move || {
-        let scope = match (cohort.split.get(), cohort.splits.read().len()) {
-            (Some(split), _) => format!(" of {split}"),
+        let scope = match (cohort.judged.get(), cohort.splits.read().len()) {
+            (Some(split), _) => format!(" in the split “{split}”"),
             (None, 2..) => " of all splits together".to_owned(),
             _ => String::new(),
         };

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use milscope_core::catalog::{Facts, SlideFiles, SlideId};
-use milscope_core::cohort::{Digest, class_of};
+use milscope_core::cohort::{Digest, Part, class_of};
 use milscope_core::metrics::{Decision, Outcome};
 use milscope_core::naming::fold;
 use milscope_render::Table;
@@ -54,6 +54,9 @@ pub struct Cohort {
     pub splits: Memo<BTreeSet<String>>,
     pub search: RwSignal<String>,
     pub split: RwSignal<Option<String>>,
+    /// The split that performance is judged on. Unless one is chosen it is the test split, since
+    /// the slides that a model was trained on flatter it.
+    pub judged: Memo<Option<String>>,
     /// The true and the called class that slides must have.
     pub cell: RwSignal<Option<[usize; 2]>>,
     /// What they are sorted by, and whether from the top down.
@@ -111,9 +114,15 @@ impl Cohort {
             false,
         );
 
+        let judged = Memo::new(move |_| {
+            split.get().or_else(|| {
+                splits.read().iter().find(|name| Part::named(name) == Some(Part::Test)).cloned()
+            })
+        });
+
         let listed = Memo::new(move |_| {
-            let (search, split, cell, decision) =
-                (fold(search.read().trim()), split.get(), cell.get(), decision.get());
+            let (search, cell, decision) = (fold(search.read().trim()), cell.get(), decision.get());
+            let split = if cell.is_some() { judged.get() } else { split.get() };
             let is_found = |row: &Row| {
                 [&row.name, &row.note]
                     .into_iter()
@@ -143,14 +152,15 @@ impl Cohort {
             splits,
             search,
             split,
+            judged,
             cell,
             order,
         }
     }
 
-    /// What the model said of each labelled slide of the chosen split.
+    /// What the model said of each labelled slide of the judged split.
     pub fn outcomes(self) -> Vec<Outcome> {
-        let (split, classes) = (self.split.get(), self.classes.read().len());
+        let (split, classes) = (self.judged.get(), self.classes.read().len());
         let outcome = |row: &Arc<Row>| {
             let probabilities = row
                 .digest()

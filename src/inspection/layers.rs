@@ -10,7 +10,7 @@ use milscope_core::shading::{Field, Measure, Shading};
 use milscope_render::Layer;
 
 use super::{Comparison, Likeness, Subject};
-use crate::reactive::shared;
+use crate::reactive::{paced, shared};
 use crate::workspace::Tab;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -54,10 +54,11 @@ impl Layers {
         });
         let similarity =
             shared(move || likeness.similarity.get().filter(|_| tab.get() == Tab::Similar));
-        let main =
-            shared(move || similarity.get().or_else(|| shade(&subject.prediction(), choice.get())));
-        let ensemble =
-            shared(move || ensemble(&comparison.folds()?, pinned(subject, choice.get())));
+        let chosen =
+            paced(move || (subject.prediction(), choice.get()), |(own, look)| shade(&own, look));
+        let main = shared(move || similarity.get().or_else(|| chosen.get()));
+        let folds = move || comparison.folds().zip(Some(pinned(subject, choice.get())));
+        let ensemble = paced(folds, |folds| folds.and_then(|(folds, look)| ensemble(&folds, look)));
         let panes = Memo::new(move |_| {
             let (own, look) = (subject.prediction(), subject.look.get());
             let mut panes = Vec::from_iter(own.layout.as_ref().map(|_| PaneKind::Main));

@@ -1,6 +1,7 @@
 //! The patch that is selected.
 
 use leptos::prelude::*;
+use milscope_core::prediction::Prediction;
 use milscope_core::words;
 
 use super::tile::patch_thumbnail;
@@ -16,10 +17,10 @@ pub fn SelectedPatch(view: View) -> impl IntoView {
     let content = move || {
         let patch = view.selected.get()?;
         let mut facts = facts(view, patch);
-        let weighed = evidence.read().as_ref().map(|evidence| words::value(evidence[patch]));
-        facts.extend(weighed.map(|value| {
-            (format!("Evidence for {}", view.prediction().target_title(class.get())), value)
-        }));
+        let weighed = evidence.read().as_ref().map(|evidence| evidence[patch]);
+        facts.extend(
+            weighed.map(|value| ("Evidence", leaning(&view.prediction(), class.get(), value))),
+        );
         let facts =
             facts.into_iter().map(|(name, value)| view! { <dt>{name}</dt> <dd>{value}</dd> });
         Some(view! { {patch_thumbnail(view, patch)} <dl class="facts">{facts.collect_view()}</dl> })
@@ -47,7 +48,7 @@ pub fn SelectedPatch(view: View) -> impl IntoView {
     }
 }
 
-fn facts(view: View, patch: usize) -> Vec<(String, String)> {
+fn facts(view: View, patch: usize) -> Vec<(&'static str, String)> {
     let prediction = view.prediction();
     let mut facts = view.with_attention(|attention| {
         let rank = attention.position(patch).unwrap_or_default() as u64 + 1;
@@ -63,5 +64,16 @@ fn facts(view: View, patch: usize) -> Vec<(String, String)> {
         ("Corner", format!("{x}, {y} {}", layout.unit().symbol()))
     }));
     facts.extend(prediction.truth.as_ref().map(|truth| ("Ground truth", truth.title_of(patch))));
-    facts.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+    facts
+}
+
+/// Evidence about a class, as so much for whichever side it is on.
+fn leaning(prediction: &Prediction, class: usize, evidence: f32) -> String {
+    match prediction.rival(class) {
+        Some(rival) => {
+            let side = prediction.target_title(if evidence < 0.0 { rival } else { class });
+            format!("{} for {side}", words::value(evidence.abs()))
+        }
+        None => words::value(evidence),
+    }
 }

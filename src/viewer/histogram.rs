@@ -15,7 +15,7 @@ pub fn Histogram(view: View) -> impl IntoView {
     let tone = Memo::new(move |_| layers.tone(&PaneKind::Main));
     let axis = Memo::new(move |_| {
         of_field(view, |field| {
-            let [least, most] = field.extremes();
+            let [least, most] = field.extremes;
             [least.min(field.range[0]), most.max(field.range[1])]
         })
     });
@@ -55,13 +55,14 @@ pub fn Histogram(view: View) -> impl IntoView {
             <button class="link" hidden=is_usual on:click=move |_| layers.set_range([None; 2])>"Reset"</button>
         </h2>
         <div class="histogram" style=("--low", move || place(0).to_string()) style=("--high", move || place(1).to_string())>
-            <svg viewBox=format!("0 0 {BINS} 1") preserveAspectRatio="none" role="img" aria-label="Patches by value, on a log scale">
+            <svg viewBox=format!("0 0 {BINS} 1") preserveAspectRatio="none" role="img" aria-label="Patches by value">
+                <title>"Patches by value, on a log scale"</title>
                 <path d=bars />
             </svg>
             {handle(0, "Low end of the colours")}
             {handle(1, "High end of the colours")}
         </div>
-        <p class="ends"><span>{move || spelled(0)}</span> <span>"patches, log scale"</span> <span>{move || spelled(1)}</span></p>
+        <p class="hint">"From " {move || spelled(0)} " to " {move || spelled(1)}</p>
     }
 }
 

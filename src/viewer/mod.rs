@@ -21,7 +21,7 @@ use self::captions::{Caveat, OutlineKey, Readout};
 pub use self::legend::ramp;
 use self::pane::Pane;
 use self::ranked::Ranked;
-pub use self::surface::painted;
+
 use self::toolbar::Toolbar;
 use crate::inspection::View;
 

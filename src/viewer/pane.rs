@@ -19,7 +19,7 @@ use super::overlays::{Frame, Lasso, Outline, Ruler, Underlay, tooltip};
 use super::plate::Ink;
 use super::surface::Surface;
 use crate::inspection::{Layers, PaneKind, Tool, View};
-use crate::reactive::shared;
+use crate::reactive::{paced, shared};
 
 /// A map that can be panned, zoomed, pointed at and drawn on.
 #[component]
@@ -31,9 +31,10 @@ pub fn Pane(view: View, kind: PaneKind) -> impl IntoView {
 
     let shading = shared(move || view.layers.shading(&kind.read_value()));
     let tone = Memo::new(move |_| view.layers.tone(&kind.read_value()));
-    let layer = shared(move || {
-        Some(Arc::new(Layers::colour(&kind.read_value(), &*shading.get()?, tone.get())))
-    });
+    let layer = paced(
+        move || (shading.get(), tone.get()),
+        move |(shading, tone)| Some(Arc::new(Layers::colour(&kind.read_value(), &*shading?, tone))),
+    );
     let legend = Memo::new(move |_| Some(layer.get()?.legend().clone()));
 
     let ink = move |paint: Arc<dyn Paint>| Some(Ink(paint, lens.layout.get()?));

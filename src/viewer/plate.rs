@@ -10,7 +10,7 @@ use milscope_render::{Paint, Pixmap};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::HtmlCanvasElement;
 
-use crate::clock::share_frame;
+use crate::clock::{share_frame, use_up_frame};
 use crate::widgets::{context, put, resize};
 
 /// About the most pixels and the most patches in a band, which then takes a millisecond or so.
@@ -100,7 +100,13 @@ impl Plate {
             put(&draft, &band, top)?;
         }
 
-        share_frame().await;
+        // The browser copies a canvas at the end of the frame in which it is drawn on.
+        let is_large = bands > 2;
+        if is_large {
+            use_up_frame();
+            share_frame().await;
+            use_up_frame();
+        }
         let canvas = self.canvas.get_untracked().ok_or("no canvas")?;
         resize(&canvas, [width, height]);
         let style = web_sys::HtmlElement::style(&canvas);

@@ -11,12 +11,12 @@ use milscope_core::camera::Camera;
 use milscope_core::geometry::Rect;
 
 use super::plate::{Ink, Plate, Print};
-use crate::clock::{next_frame, sleep};
+use crate::clock::sleep;
 use crate::inspection::Lens;
 use crate::reactive::follow;
 
 /// The longer side of the coarse picture, in pixels.
-const OVERVIEW_SIZE: f64 = 1400.0;
+const OVERVIEW_SIZE: f64 = 1024.0;
 /// How long the camera, or the colours, must rest before what was put off is painted.
 const REST: Duration = Duration::from_millis(100);
 
@@ -89,19 +89,5 @@ pub fn whole(ink: Ink, side: f64, ratio: f64) -> Print {
         size,
         css_from_slide: Camera::fitting(bounds, size).screen_from_slide(size),
         ratio,
-    }
-}
-
-/// Waits until every map on the page is painted, or for a few seconds if one keeps changing.
-pub async fn painted() {
-    const MOST_FRAMES: usize = 300;
-
-    // A pane is measured in the frame after it appears.
-    next_frame().await;
-    for _ in 0..MOST_FRAMES {
-        next_frame().await;
-        if !matches!(document().query_selector(".surface[aria-busy=true]"), Ok(Some(_))) {
-            break;
-        }
     }
 }

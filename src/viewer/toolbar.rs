@@ -18,9 +18,9 @@ pub fn Toolbar(view: View) -> impl IntoView {
         <div class="toolbar">
             {of_map(layers)}
             {subjects(view)}
-            {of_map(|view| view! { <Menu title="Display"><Display view /></Menu> }.into_any())}
             {of_map(tools)}
             {of_map(zoom)}
+            {of_map(|view| view! { <Menu title="Display"><Display view /></Menu> }.into_any())}
         </div>
     }
 }

@@ -112,6 +112,6 @@ impl Look {
     /// The opacity of the map: whole, unless there is a picture to see through it.
     pub fn opacity_over(self, has_picture: bool) -> f32 {
         let chosen = self.opacity.filter(|opacity| (0.0..=1.0).contains(opacity));
-        chosen.unwrap_or(if has_picture { 0.55 } else { 1.0 })
+        chosen.unwrap_or(if has_picture { 0.6 } else { 1.0 })
     }
 }

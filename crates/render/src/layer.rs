@@ -60,7 +60,7 @@ impl Layer {
         let level =
             |&value: &f32| (128.0 + (value - middle) * slopes[usize::from(value > middle)]) as u8;
 
-        let ([least, most], spell) = (field.extremes(), |value| field.notation.spell(value));
+        let ([least, most], spell) = (field.extremes, |value| field.notation.spell(value));
         let beyond = |is_clipped, sign| if is_clipped { sign } else { "" };
         let ticks = [
             format!("{}{}", beyond(least < low, "≤ "), spell(low)),

@@ -62,7 +62,7 @@ fn plot(own: &Prediction, Deletion { removed, top_first, at_random }: &Deletion)
     let target = own.target_title(own.main_target());
     let step = removed.partition_point(|&gone| 5 * gone < own.patches()).min(removed.len() - 1);
     let summary = format!(
-        "Without the {} most attended, {target} goes from {} to {}. Without as many at random, it goes to {}.",
+        "Without the top {}, {target} goes from {} to {}. Without as many at random, it goes to {}.",
         words::patches(removed[step]),
         own.spell(top_first[0]),
         own.spell(top_first[step]),

@@ -35,7 +35,7 @@ pub struct Options {
     #[arg(long, value_parser = one_of(&ColourMap::ALL), requires = "out")]
     colours: Option<ColourMap>,
 
-    /// Of the map, from 0 to 1 [default: 0.55 over a picture, else 1]
+    /// Of the map, from 0 to 1 [default: 0.6 over a picture, else 1]
     #[arg(long, value_parser = share, requires = "out")]
     opacity: Option<f32>,
 

@@ -12,6 +12,8 @@ pub struct Field {
     pub name: String,
     /// In the bag's order. All are finite.
     pub values: Vec<f32>,
+    /// The lowest and the highest of them.
+    pub extremes: [f32; 2],
     /// How a value is written.
     pub notation: Notation,
     /// The values at the two ends of the colours, unless others are chosen.
@@ -53,8 +55,18 @@ impl Notation {
 impl Field {
     /// Plain values, whose colours run from the lowest to the highest.
     pub fn new(title: impl Into<String>, name: impl Into<String>, values: Vec<f32>) -> Self {
-        let field = Self { title: title.into(), name: name.into(), values, ..Self::default() };
-        Self { range: field.extremes(), ..field }
+        let widen = |[low, high]: [f32; 2], &value: &f32| {
+            [if value < low { value } else { low }, if value > high { value } else { high }]
+        };
+        let extremes = values.iter().fold([f32::MAX, f32::MIN], widen);
+        Self {
+            title: title.into(),
+            name: name.into(),
+            values,
+            extremes,
+            range: extremes,
+            ..Self::default()
+        }
     }
 
     /// How like one patch each of the others is.
@@ -91,14 +103,6 @@ impl Field {
             mean,
             Self { range: [0.0, spread.range[1]], notation: first.notation, ends, ..spread },
         ])
-    }
-
-    /// The lowest and the highest value.
-    pub fn extremes(&self) -> [f32; 2] {
-        let widen = |[low, high]: [f32; 2], &value: &f32| {
-            [if value < low { value } else { low }, if value > high { value } else { high }]
-        };
-        self.values.iter().fold([f32::MAX, f32::MIN], widen)
     }
 
     /// The ends of the colours, given those that were chosen. They stay in order, on either side
