@@ -4,7 +4,10 @@ import ts from "typescript-eslint";
 
 export default defineConfig(js.configs.recommended, ts.configs.recommendedTypeChecked, {
   languageOptions: {
-    parserOptions: { project: "tsconfig.json", tsconfigRootDir: import.meta.dirname },
+    parserOptions: {
+      project: ["tsconfig.json", "tsconfig.worker.json"],
+      tsconfigRootDir: import.meta.dirname,
+    },
   },
   // The type checker knows the globals.
   rules: { "no-undef": "off" },

@@ -4,8 +4,6 @@
 // A file is kept only if it has the hash listed there, and a new version takes over only when no
 // page is using the old one. So a page never meets a file of another version.
 
-/* global SITE */
-
 const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
 const { scope } = worker.registration;
 const CACHE = `${scope} ${SITE.version}`;

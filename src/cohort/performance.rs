@@ -28,7 +28,7 @@ pub fn Performance(cohort: Cohort) -> impl IntoView {
         <aside class="findings performance" aria-label="Performance">
             <section class="summary">
                 <h2 class="slide-name">"Performance"</h2>
-                <p class="hint" hidden=move || !has_outcomes.get()>{count}</p>
+                <p hidden=move || !has_outcomes.get()>{count}</p>
                 {move || advice(cohort, has_outcomes.get())}
             </section>
             <div class="details">{move || has_outcomes.get().then(|| view! { <Figures cohort outcomes /> })}</div>
@@ -69,8 +69,9 @@ fn Figures(cohort: Cohort, outcomes: Memo<Vec<Outcome>>) -> impl IntoView {
         )
     });
     let rates = Memo::new(move |_| {
-        [Confusion::sensitivity, Confusion::specificity, Confusion::precision]
-            .map(|rate| rate(&confusion.read(), positive.get()))
+        let (confusion, positive) = (confusion.read(), positive.get());
+        let rates = [Confusion::sensitivity, Confusion::specificity, Confusion::precision];
+        rates.map(|rate| confusion.0.get(positive).and_then(|_| rate(&confusion, positive)))
     });
     let facts = move || {
         let spelled = rates
@@ -93,11 +94,8 @@ fn Figures(cohort: Cohort, outcomes: Memo<Vec<Outcome>>) -> impl IntoView {
     };
     let threshold = move || look.read().threshold;
     let slide = move |value| look.write().threshold = Some(value);
-    let rule = move || match threshold() {
-        Some(_) => format!(
-            "Called {} from this probability up. ",
-            words::class(&classes.read()[positive.get()])
-        ),
+    let rule = move || match threshold().and(classes.read().get(positive.get())) {
+        Some(class) => format!("Called {} from this probability up. ", words::class(class)),
         None => "Called by the most probable class. ".to_owned(),
     };
     view! {

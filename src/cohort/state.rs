@@ -93,7 +93,14 @@ impl Cohort {
         let (search, split) = (RwSignal::new(String::new()), RwSignal::new(None::<String>));
         let (cell, order) = (RwSignal::new(None::<[usize; 2]>), RwSignal::default());
         follow(
-            move || (workspace.catalog.track(), workspace.statuses.track(), workspace.work.track()),
+            move || {
+                (
+                    workspace.catalog.track(),
+                    workspace.statuses.track(),
+                    workspace.work.track(),
+                    classes.get(),
+                )
+            },
             async move |_| {
                 all.set(rows(workspace));
                 sleep(REFRESH).await;
@@ -167,7 +174,8 @@ impl Cohort {
                 .filter(|digest| digest.probabilities.len() == classes)?
                 .probabilities
                 .clone();
-            Some(Outcome { truth: row.truth?, probabilities })
+            // The rows may still be those of the model before.
+            Some(Outcome { truth: row.truth.filter(|&truth| truth < classes)?, probabilities })
         };
         self.all.read().iter().filter(|row| row.is_in(split.as_ref())).filter_map(outcome).collect()
     }

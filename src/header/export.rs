@@ -38,7 +38,7 @@ pub fn Exports(cohort: Cohort, view: RwSignal<Option<View>>) -> impl IntoView {
         })}
         <h2>"All slides"</h2>
         {command("Table", "CSV of the slides that the cohort lists", !cohort.all.read_untracked().is_empty(), slides)}
-        {command("Save work", "Regions, notes, names and settings, to reopen", true, move || workspace.save())}
+        {command("Save work", "Regions, notes, names and view settings", true, move || workspace.save())}
     }
 }
 

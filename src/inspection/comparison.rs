@@ -38,12 +38,10 @@ impl Comparison {
         let (opinions, shown) = Default::default();
         let (comparison, workspace) = (Self { opinions, shown }, subject.workspace);
         let names = Memo::new(move |_| workspace.work.read().models.clone());
-        let models = move || {
-            names.track();
-            (tab.get() == Tab::Compare).then(|| workspace.models.get())
-        };
+        let models =
+            move || (tab.get() == Tab::Compare).then(|| (workspace.models.get(), names.get()));
         follow(models, async move |models| {
-            let Some(models) = models else { return };
+            let Some((models, _)) = models else { return };
             let first = models.iter().filter(|_| models.len() <= SHOWN_AT_FIRST);
             shown.set(first.map(|model| model.source.clone()).collect());
             opinions.write().clear();
@@ -57,10 +55,15 @@ impl Comparison {
 
     /// The results that can be averaged, if there are at least two.
     pub fn folds(self) -> Option<Vec<Arc<Prediction>>> {
-        let opinions = self.opinions.read();
-        let folds = opinions.iter().filter(|opinion| opinion.is_fold);
-        Some(Vec::from_iter(folds.filter_map(|fold| fold.result.clone().ok())))
-            .filter(|folds| folds.len() > 1)
+        let (opinions, mut seen) = (self.opinions.read(), HashSet::new());
+        let folds = opinions
+            .iter()
+            .filter(|opinion| opinion.is_fold)
+            .filter_map(|fold| fold.result.clone().ok());
+        // The same weights may be open in two files.
+        let folds =
+            folds.filter(|fold| seen.insert(fold.model().map(|model| model.fingerprint.clone())));
+        Some(Vec::from_iter(folds)).filter(|folds| folds.len() > 1)
     }
 
     pub fn result(self, model: &ModelRef) -> Option<Arc<Prediction>> {

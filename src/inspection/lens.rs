@@ -38,7 +38,7 @@ impl Lens {
         let (camera, target) = Default::default();
         let lens = Self { layout, viewport: RwSignal::new(Vec2::splat(1.0)), camera, target };
         let extent = Memo::new(move |_| lens.extent());
-        Effect::watch(move || extent.track(), move |(), _, _| camera.set(None), false);
+        Effect::watch(move || extent.get(), move |_, _, _| camera.set(None), false);
         lens
     }
 

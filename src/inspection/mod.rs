@@ -57,7 +57,7 @@ impl View {
         Self {
             lens: Lens::new(shared(move || subject.prediction().layout.clone())),
             tissue: Tissue::new(subject),
-            region: Region::new(subject),
+            region: Region::new(subject, tools),
             layers: Layers::new(subject, likeness, comparison, tab),
             hovered: RwSignal::default(),
             selected: RwSignal::default(),

@@ -9,7 +9,7 @@ use milscope_core::layout::Layout;
 use milscope_core::shape::Polygon;
 use milscope_core::what_if::{Outputs, Selection, rest, selection};
 
-use super::Subject;
+use super::{Subject, Tools};
 use crate::reactive::follow;
 
 /// The most changes that can be undone.
@@ -39,8 +39,17 @@ pub struct Stroke {
 }
 
 impl Region {
-    pub fn new(subject: Subject) -> Self {
-        let patches = RwSignal::new(Arc::new(selection(subject.computed().patches(), [])));
+    pub fn new(subject: Subject, Tools { drawn, .. }: Tools) -> Self {
+        let slide = subject.shown().files.id();
+        let left = drawn.read_value().get(&slide).cloned();
+        let patches = RwSignal::new(
+            left.unwrap_or_else(|| Arc::new(selection(subject.computed().patches(), []))),
+        );
+        Effect::watch(
+            move || patches.get(),
+            move |now, _, _| drop(drawn.write_value().insert(slide, Arc::clone(now))),
+            false,
+        );
         let count = Memo::new(move |_| patches.read().count_ones(..));
         let (outputs, is_behind, undone, done) = Default::default();
         let region = Self { patches, count, outputs, is_behind, undone, done };

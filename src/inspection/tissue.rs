@@ -31,8 +31,8 @@ impl Tissue {
         let found = RwSignal::new(None::<Alignment>);
         let is_swapped = Memo::new(move |_| subject.sheet.read().calibration.swap_axes);
         follow(
-            move || is_swapped.track(),
-            async move |()| {
+            move || is_swapped.get(),
+            async move |_| {
                 let Some((file, layout)) = file.as_ref().zip(subject.prediction().layout.clone())
                 else {
                     return;

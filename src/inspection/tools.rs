@@ -1,6 +1,11 @@
 //! What the pointer does on a map. It holds from slide to slide.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use leptos::prelude::*;
+use milscope_core::catalog::SlideId;
+use milscope_core::what_if::Selection;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tool {
@@ -19,11 +24,13 @@ pub struct Tools {
     pub erases: RwSignal<bool>,
     /// Whether the map is lifted, to see the tissue.
     pub is_map_hidden: RwSignal<bool>,
+    /// What was left drawn on each slide, which is there again on coming back to it.
+    pub drawn: StoredValue<HashMap<SlideId, Arc<Selection>>>,
 }
 
 impl Tools {
     pub fn new() -> Self {
-        let (tool, erases, is_map_hidden) = Default::default();
-        Self { tool, brush_radius: RwSignal::new(22.0), erases, is_map_hidden }
+        let (tool, erases, is_map_hidden, drawn) = Default::default();
+        Self { tool, brush_radius: RwSignal::new(22.0), erases, is_map_hidden, drawn }
     }
 }

@@ -36,6 +36,8 @@ pub fn Findings(view: View) -> impl IntoView {
                 </p>
                 {prediction.doubt.clone().map(|doubt| view! { <p class="caution">{doubt}</p> })}
                 {move || view! { <Verdict prediction=view.prediction() /> }}
+                {move || at_threshold(view).map(|text| view! { <p class="hint">{text}</p> })}
+                {move || misfit_work(view).map(|text| view! { <p class="caution">{text}</p> })}
             </section>
             <div class="details">
                 <Tabs view />
@@ -43,6 +45,33 @@ pub fn Findings(view: View) -> impl IntoView {
             </div>
         </aside>
     }
+}
+
+/// The cohort's call, where its threshold makes that another than the most probable class.
+fn at_threshold(view: View) -> Option<String> {
+    let (own, look) = (view.prediction(), view.workspace.look.get());
+    let called = look
+        .decision(own.targets())
+        .call(&own.probabilities()?)
+        .filter(|&class| class != own.main_target())?;
+    Some(format!(
+        "At the cohort's threshold of {:.3}, it is called {}.",
+        look.threshold?,
+        own.target_title(called)
+    ))
+}
+
+/// Why saved work for a slide of this name is not shown.
+fn misfit_work(view: View) -> Option<String> {
+    let (own, work) = (view.subject.computed(), view.workspace.work.read());
+    let other = work
+        .slides
+        .iter()
+        .find(|sheet| sheet.name == own.name && sheet.patches != own.patches())?;
+    let patches = words::patches(other.patches);
+    Some(format!(
+        "Your work has notes or regions for a slide of this name with {patches}, so they are not shown here."
+    ))
 }
 
 fn about_example() -> impl IntoView {

@@ -62,7 +62,7 @@ fn classes(prediction: &Prediction) -> Option<impl IntoView + use<>> {
 }
 
 fn truth(prediction: &Prediction) -> Option<impl IntoView + use<>> {
-    let label = prediction.facts.label.as_ref()?;
+    let label = prediction.label()?;
     let comparison = match prediction.is_correct() {
         Some(true) => ", and the prediction agrees",
         Some(false) => ", and the prediction differs",

@@ -17,9 +17,9 @@ pub fn Caveat(view: View) -> impl IntoView {
     };
     let cautions = Memo::new(move |_| {
         let (own, asked) = (view.prediction(), view.workspace.look.read().layer);
-        let layer = asked
-            .obstacle(&own)
-            .map(|why| format!("{} is not available, so this is attention. {why}", asked.title()));
+        let layer = asked.obstacle(&own).map(|why| {
+            format!("This is attention, in the place of the layer “{}”. {why}", asked.title())
+        });
         let is_guessed = view.tissue.found.get().is_some_and(|found| found.basis == Basis::Unknown)
             && view.subject.sheet.read().picture.is_none();
         let picture = is_guessed.then_some("The picture may not line up, as its scale could not be inferred. Set it under Display.");
@@ -38,7 +38,7 @@ pub fn Caveat(view: View) -> impl IntoView {
 /// The colours of the annotations' outlines.
 #[component]
 pub fn OutlineKey(view: View) -> impl IntoView {
-    let outlines = Memo::new(move |_| Some(Key::of_outlines(&*view.annotations()?)));
+    let outlines = Memo::new(move |_| Key::of_outlines(view.annotations().as_deref(), false));
     move || {
         outlines
             .get()

@@ -15,8 +15,18 @@ pub fn Histogram(view: View) -> impl IntoView {
     let tone = Memo::new(move |_| layers.tone(&PaneKind::Main));
     let axis = Memo::new(move |_| {
         of_field(view, |field| {
-            let [least, most] = field.extremes;
-            [least.min(field.range[0]), most.max(field.range[1])]
+            let ([least, most], [low, high]) = (field.extremes, field.range);
+            match field.neutral {
+                // One far outlier would squeeze all the others into a bin.
+                Some(neutral) => {
+                    let reach = (neutral - least)
+                        .max(most - neutral)
+                        .min(4.0 * (high - neutral))
+                        .max(high - neutral);
+                    [neutral - reach, neutral + reach]
+                }
+                None => [least.min(low), most.max(high)],
+            }
         })
     });
     let range = Memo::new(move |_| {
@@ -40,9 +50,14 @@ pub fn Histogram(view: View) -> impl IntoView {
         let slide = move |event| {
             let ([least, most], step) =
                 (axis.get_untracked(), event_target_value(&event).parse().unwrap_or(0.0));
-            let mut ends = [tone.get_untracked().low, tone.get_untracked().high];
-            ends[end] = Some(least + (most - least) * step / STEPS);
-            layers.set_range(ends);
+            let mut ends = range.get_untracked();
+            ends[end] = least + (most - least) * step / STEPS;
+            if let Some(neutral) = of_field(view, |field| field.neutral) {
+                let reach = ((ends[end] - neutral) * [-1.0, 1.0][end]).max((most - least) / STEPS);
+                ends = [neutral - reach, neutral + reach];
+            }
+            // Both are set, so that the next slide has the same colours for the same values.
+            layers.set_range(ends.map(Some));
         };
         view! {
             <input type="range" max=STEPS aria-label=label aria-valuetext=move || spelled(end) prop:value=move || STEPS * place(end) on:input=slide />

@@ -102,7 +102,8 @@ pub fn Pane(view: View, kind: PaneKind) -> impl IntoView {
                 {move || Some(tooltip(view, lens, &*shading.get()?, view.hovered.get()?, hand.pointer.get()?))}
             </div>
             <figcaption>
-                {move || if is_slide { legend.get().map(|legend| view! { <LegendView legend /> }).into_any() } else { axes(view).into_any() }}
+                {move || legend.get().filter(|_| is_slide || view.lens.layout.read().is_none()).map(|legend| view! { <LegendView legend /> })}
+                {move || (!is_slide).then(|| axes(view))}
             </figcaption>
         </figure>
     }

@@ -62,7 +62,7 @@ fn Picture(view: View) -> impl IntoView {
             {basis} " "
             <button class="link" hidden=move || !is_by_hand() on:click=move |_| subject.edit(|sheet| sheet.picture = None)>"Align again"</button>
         </p>
-        {field("Scale, 1 to", "any", |placement| &mut placement.scale)}
+        {field("Downsampled by", "any", |placement| &mut placement.scale)}
         {field("Left edge", "any", |placement| &mut placement.offset.x)}
         {field("Top edge", "any", |placement| &mut placement.offset.y)}
     }

@@ -42,7 +42,7 @@ pub fn Surface(
         on_cleanup(move || waiting.iter().for_each(TimeoutHandle::clear));
     });
     follow(
-        move || (ink.track(), lens.viewport.track(), pixel_ratio.track(), rested.track()),
+        move || (ink.get(), lens.viewport.track(), pixel_ratio.track(), rested.track()),
         async move |_| match wanted() {
             Some(print) => detail.show(print).await,
             None => detail.print.set(None),

@@ -5,7 +5,9 @@
 
 use leptos::prelude::*;
 use milscope_core::catalog::Catalog;
+use milscope_core::file::Entry;
 use milscope_core::model::ModelRef;
+use milscope_core::naming::slide_name;
 use milscope_core::settings::Choices;
 
 use super::{Model, Workspace};
@@ -76,4 +78,9 @@ impl Workspace {
             .as_ref()
             .is_some_and(|example| example.source.file == model.source.file)
     }
+}
+
+/// Whether a file is a picture or annotations of one of the example's slides.
+pub(super) fn adds_to_example(Entry { file, role }: &Entry) -> bool {
+    role.is_optional() && SLIDES.contains(&slide_name(file, *role))
 }

@@ -9,6 +9,7 @@ use milscope_core::naming;
 use milscope_core::prediction::Prediction;
 use milscope_core::settings::Choices;
 
+use super::example::adds_to_example;
 use super::running::Batch;
 use super::{Model, Screen, Workspace, crashed};
 use crate::intake::{Intake, NamedFile};
@@ -94,9 +95,8 @@ impl Workspace {
         let all_readable = recognised.problems.is_empty();
         let (brought, data): (Vec<_>, Vec<_>) =
             recognised.entries.iter().partition(|entry| entry.role == Role::Model);
-        // A picture or annotations may well be for one of the example's slides.
         let has_data =
-            data.iter().any(|entry| !entry.role.is_optional()) || !recognised.tables.is_empty();
+            !(data.iter().all(|entry| adds_to_example(entry)) && recognised.tables.is_empty());
         let files = brought.into_iter().map(|entry| entry.file.clone()).collect();
         let (models, refusals) = self.open_models(files, &intake.choices).await;
         let was_refused = !refusals.is_empty();

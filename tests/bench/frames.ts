@@ -23,11 +23,16 @@ export async function frameTimes(page: Page, work: () => Promise<unknown>): Prom
     tick();
     return ticking;
   });
-  const categories = ["disabled-by-default-devtools.timeline", "disabled-by-default-devtools.timeline.frame"];
+  const categories = [
+    "disabled-by-default-devtools.timeline",
+    "disabled-by-default-devtools.timeline.frame",
+  ];
   await browser.startTracing(page, { categories });
   await work();
   await page.waitForTimeout(800);
-  const trace = JSON.parse((await browser.stopTracing()).toString()) as { traceEvents: TraceEvent[] };
+  const trace = JSON.parse((await browser.stopTracing()).toString()) as {
+    traceEvents: TraceEvent[];
+  };
   await ticking.evaluate((ticking) => (ticking.on = false));
 
   const events = trace.traceEvents.sort((a, b) => a.ts - b.ts);

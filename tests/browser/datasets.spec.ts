@@ -32,7 +32,7 @@ for (const way of ["dropped", "picked"]) {
     else await page.getByLabel("Open folder").setInputFiles(`${scratch.root}/d`);
 
     const rows = page.getByRole("navigation").getByRole("listitem");
-    await expect(rows.filter({ hasText: /Class \d/ })).toHaveCount(120);
+    await expect(rows.filter({ hasText: /Class \d ·/ })).toHaveCount(120);
     await expect(rows.filter({ hasText: "No bag has the name" })).toHaveText(/^Été 120\.1\.npy/);
     await rows.filter({ hasText: "Labelled <b>1</b> · test" }).click();
     await expect(app.slideName).toHaveText("Été 7.1");
@@ -53,10 +53,10 @@ test("scores are shown without a model, with no shares made up for them", async 
   const [slide] = (await app.open(["mine.csv"], scratch.root)).slides;
   expect(slide).toMatchObject({ scores: [[-2, 6, 1]], patch_size: 64, probabilities: null });
   await expect(page.locator(".verdict")).toHaveText("Scores only");
-  await page.getByText("Linear", { exact: true }).click();
+  await app.showLayer("Raw score");
   await expect(page.locator(".ticks span")).toHaveText(["-2.000", "2.000", "6.000"]);
-  await expect(page.getByText("of the attention is on")).toHaveCount(0);
+  await expect(page.getByText("90% of the attention")).toHaveCount(0);
 
   await app.open(["scores/a_blockmap.h5"]);
-  await expect(page.getByText("of the attention is on")).toBeVisible();
+  await expect(page.getByText("90% of the attention")).toBeVisible();
 });

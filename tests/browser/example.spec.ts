@@ -1,15 +1,13 @@
 // The example of a first visit, a bag without a model, and a model that the CLI has trained.
 
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { type Report, test } from "./support/app";
 import { expectClose, FIXTURES } from "./support/cases";
+import { CLI, cli } from "./support/cli";
 import { Scratch } from "./support/large";
-
-const EXAMPLE = join(import.meta.dirname, "../../www/example");
-const CLI = process.env.MILSCOPE_CLI;
+import { EXAMPLE } from "./support/real";
 
 test.beforeEach(async ({ app }) => {
   await app.visit("?engine=cpu");
@@ -70,17 +68,12 @@ test("a magnitude is the length of a patch's feature vector", async ({ app, page
 test("a model that the CLI has trained gives the CLI's probabilities", async ({ app }) => {
   test.skip(!CLI, "MILSCOPE_CLI is not set");
   const scratch = new Scratch();
-  const cli = (...args: string[]): string =>
-    execFileSync(CLI ?? "", [...args, "--device=cpu"], {
-      cwd: scratch.root,
-      encoding: "utf8",
-      stdio: "pipe",
-    });
   const [model, bag] = [
     "weights/gated_attention/model.safetensors",
     join(EXAMPLE, "idc_14306.npy"),
   ];
   cli(
+    scratch.root,
     "train",
     "--root",
     EXAMPLE,
@@ -88,7 +81,9 @@ test("a model that the CLI has trained gives the CLI's probabilities", async ({ 
     "--epoch_num=1",
     "--patch_emb_size=32",
   );
-  const [expected] = (JSON.parse(cli("predict", "--json", "--model", model, bag)) as Report).slides;
+  const [expected] = (
+    JSON.parse(cli(scratch.root, "predict", "--json", "--model", model, bag)) as Report
+  ).slides;
 
   await app.open([model], scratch.root);
   const [actual] = (await app.open([bag], "/")).slides;

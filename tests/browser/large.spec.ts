@@ -43,7 +43,7 @@ test("it shows progress and can be cancelled, and what was open stays open", asy
   await expect(page.getByText(/^[1-9][\d,]+ of 200,000 patches$/)).toBeVisible();
 
   await page.keyboard.press("j");
-  await expect(page.locator(".facts")).toContainText("1 of 42");
+  await expect(app.patch).toContainText("1 of 42");
   await page.getByRole("button", { name: "Cancel" }).click();
   expect((await report).errors[0].message).toContain("cancelled");
   await expect(page.getByRole("progressbar")).toBeHidden();

@@ -1,49 +1,14 @@
 // The map: what it paints where, and how it answers mouse, fingers and keys.
 
-import { expect, type Locator } from "@playwright/test";
-import { type App, type Report, test } from "./support/app";
+import { expect } from "@playwright/test";
+import { type App, test } from "./support/app";
 import { fixture } from "./support/cases";
-
-type Slide = Report["slides"][number];
-type Box = { x: number; y: number; width: number; height: number };
+import { type Box, boxOf, coloursAt, lightness, ranking, type Slide } from "./support/map";
 
 async function openSlide(app: App, name = "npy/labelled"): Promise<Slide> {
   await app.visit("?engine=cpu");
   return (await app.run(fixture(name))).slides[0];
 }
-
-async function boxOf(locator: Locator): Promise<Box> {
-  const box = await locator.boundingBox();
-  if (!box) throw new Error("the element is not on screen");
-  return box;
-}
-
-/** The pixel at the centre of each patch, found from the extent of what is painted. */
-function coloursAt(map: Locator, slide: Slide): Promise<number[][]> {
-  return map.locator("canvas.detail").evaluate((canvas: HTMLCanvasElement, slide) => {
-    const { width, height } = canvas;
-    const data = canvas.getContext("2d")?.getImageData(0, 0, width, height).data ?? [];
-    let [left, right, top] = [width, 0, height];
-    for (let i = 0; i < width * height; i++) {
-      if (data[4 * i + 3] === 0) continue;
-      left = Math.min(left, i % width);
-      right = Math.max(right, i % width);
-      top = Math.min(top, Math.floor(i / width));
-    }
-    const [coords, side] = [slide.coords ?? [], slide.patch_size ?? 0];
-    const [xs, ys] = [0, 1].map((axis) => coords.map((corner) => corner[axis]));
-    const scale = (right - left) / (Math.max(...xs) + side - Math.min(...xs));
-    return coords.map(([x, y]) => {
-      const column = Math.round(left + (x + side / 2 - Math.min(...xs)) * scale);
-      const row = Math.round(top + (y + side / 2 - Math.min(...ys)) * scale);
-      return [0, 1, 2].map((channel) => data[4 * (row * width + column) + channel]);
-    });
-  }, slide);
-}
-
-const lightness = ([red, green, blue]: number[]): number => 0.3 * red + 0.59 * green + 0.11 * blue;
-const ranking = (values: number[]): number[] =>
-  [...values.keys()].sort((a, b) => values[b] - values[a]);
 
 /** Selects the top patch, whose frame then shows where the camera is. */
 async function frameTopPatch(app: App): Promise<() => Promise<Box>> {
@@ -63,7 +28,7 @@ test("each patch is painted at its position, lighter the higher its score", asyn
   expect(ranking(ranked.map(lightness))).toEqual(ranking(slide.scores[0]));
   await expect(page.getByText("Attention, percentile in this slide")).toBeVisible();
 
-  await page.getByText("Linear", { exact: true }).click();
+  await app.showLayer("Share of attention");
   const weights = slide.scores[0].map(Math.exp);
   const topShare = Math.max(...weights) / weights.reduce((a, b) => a + b);
   await expect(page.locator(".ticks")).toContainText(`${(100 * topShare).toFixed(1)}%`);
@@ -94,7 +59,8 @@ test("the ground truth is painted beside the attention and moves with it", async
   expect(right.x - left.x).toBeCloseTo((await boxOf(app.map)).x - (await boxOf(truth)).x, 0);
   expect([left.y, left.width]).toEqual([right.y, right.width]);
 
-  await page.getByLabel("Ground truth", { exact: true }).uncheck();
+  await app.display();
+  await page.getByLabel("Ground truth beside the map").uncheck();
   await expect(page.locator(".map")).toHaveCount(1);
 });
 
@@ -102,15 +68,15 @@ test("hovering and clicking give a patch's values", async ({ app, page }) => {
   const slide = await openSlide(app);
   const { x, y, width } = await (await frameTopPatch(app))();
   await page.keyboard.press("Escape");
-  await expect(page.locator(".facts")).toBeHidden();
+  await expect(app.patch).toBeHidden();
 
   await page.mouse.move(x + width / 2, y + width / 2);
   await expect(page.locator(".tooltip")).toContainText("Percentile 100.0");
   await page.mouse.click(x + width / 2, y + width / 2);
   const [top] = ranking(slide.scores[0]);
-  await expect(page.locator(".facts")).toContainText("1 of 42");
-  await expect(page.locator(".facts")).toContainText(slide.scores[0][top].toPrecision(4));
-  await expect(page.locator(".facts")).toContainText(`${slide.coords?.[top].join(", ")} px`);
+  await expect(app.patch).toContainText("1 of 42");
+  await expect(app.patch).toContainText(slide.scores[0][top].toPrecision(4));
+  await expect(app.patch).toContainText(`${slide.coords?.[top].join(", ")} px`);
 });
 
 test("dragging pans, the wheel zooms about the pointer, and keys do both", async ({
@@ -168,7 +134,7 @@ test.describe("on a phone", () => {
   }) => {
     await openSlide(app, "family/clam-sb");
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
-    await expect(app.map.locator("canvas.detail")).toHaveJSProperty("width", 3 * 390);
+    await expect(app.map.locator(".layer .detail")).toHaveJSProperty("width", 3 * 390);
 
     const frame = await frameTopPatch(app);
     const [before, map] = [await frame(), await boxOf(app.map)];

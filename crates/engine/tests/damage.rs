@@ -35,6 +35,9 @@ const SAMPLES: &[&str] = &[
     "bag/marugoto.h5",
     "bag/slide_coords.csv",
     "scores/a_blockmap.h5",
+    "../inspection/slide.geojson",
+    "../inspection/slide.xml",
+    "../saved-work/format-1.milscope.json",
 ];
 
 /// The samples are at most 40 kB.
@@ -107,7 +110,7 @@ proptest! {
     #[test]
     fn a_cut_is_noticed(name in select(SAMPLES), length: Index) {
         let mut bytes = sample(name);
-        bytes.truncate(length.index(bytes.len()));
+        bytes.truncate(length.index(bytes.len() - usize::from(bytes.ends_with(b">\n"))));
         let (is_sound, memory) = exhaust(bytes);
         prop_assert!(memory < MEMORY, "{memory} bytes");
         // Nothing in a table says how long it is.

@@ -36,7 +36,7 @@ pub fn write(figure: &Figure, picture: Option<&Picture>, out: impl Write) -> Res
 
 fn draw(figure: &Figure, picture: Option<&Picture>) -> Pixmap {
     let maps = Maps::new(figure, picture);
-    let outlines = figure.annotations.as_deref().map(Key::of_outlines);
+    let outlines = Key::of_outlines(figure.annotations.as_deref(), figure.region.is_some());
     let legends =
         figure.layers.iter().map(|layer| legend::draw(layer.legend(), outlines.as_ref(), PANE));
     let legends = Vec::from_iter(legends);

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use milscope_core::cohort::Digest;
+use milscope_core::cohort::{Digest, class_of};
 use milscope_core::look::Look;
 use milscope_core::metrics::Decision;
 use milscope_core::prediction::Prediction;
@@ -81,7 +81,11 @@ pub fn write_slides(
     for (slide, note) in slides {
         let Digest { name, patches, probabilities, focus, attention_auc, facts, doubt, .. } = slide;
         let predicted = decision.call(probabilities).and_then(|class| classes.get(class));
-        let texts = [facts.label.as_ref(), facts.split.as_ref(), predicted, threshold.as_ref()];
+        let truth = facts
+            .label
+            .as_ref()
+            .map(|label| class_of(label, classes).map_or(label, |class| &classes[class]));
+        let texts = [truth, facts.split.as_ref(), predicted, threshold.as_ref()];
         let padded = |figures: &[f32], count| {
             Vec::from_iter((0..count).map(|index| figures.get(index).copied()))
         };

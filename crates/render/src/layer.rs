@@ -54,11 +54,8 @@ impl Layer {
 
     fn continuous(field: &Field, look: Look) -> Self {
         let [low, high] = field.range_given(look.low, look.high);
-        let middle = field.neutral.unwrap_or(low.midpoint(high));
-        // Each half of the colours has its own slope, so that the neutral value stays grey.
-        let slopes = [middle - low, high - middle].map(|span| (127.5 / span).min(f32::MAX));
-        let level =
-            |&value: &f32| (128.0 + (value - middle) * slopes[usize::from(value > middle)]) as u8;
+        let (middle, slope) = (low.midpoint(high), (255.0 / (high - low)).min(f32::MAX));
+        let level = |&value: &f32| (128.0 + (value - middle) * slope) as u8;
 
         let ([least, most], spell) = (field.extremes, |value| field.notation.spell(value));
         let beyond = |is_clipped, sign| if is_clipped { sign } else { "" };
@@ -160,10 +157,10 @@ mod tests {
     #[test]
     fn the_neutral_value_stays_in_the_middle_and_the_legend_owns_up_to_clipping() {
         let field =
-            Field { neutral: Some(0.0), ..Field::new("", "", vec![-4.0, -0.5, 0.0, 4.0, 8.0]) };
+            Field { neutral: Some(0.0), ..Field::new("", "", vec![-4.0, -0.5, 0.0, 0.5, 1.0]) };
         let layer = Layer::new(&Shading::Field(field), Look { low: Some(-1.0), ..Look::default() });
         assert_eq!(layer.levels, [0, 64, 128, 191, 255]);
-        let ticks = ["≤ -1.000", "0", "8.000"].map(String::from);
+        let ticks = ["≤ -1.000", "0", "1.000"].map(String::from);
         assert_eq!(
             layer.legend.key,
             Key::Ramp { colours: ColourMap::Diverging, ticks, ends: None }

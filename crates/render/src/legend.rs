@@ -1,7 +1,7 @@
 //! What a layer's colours mean. The page and the figures each typeset this in their own way.
 
 use milscope_core::annotation::Annotations;
-use milscope_core::colour::{ColourMap, Rgb};
+use milscope_core::colour::{ColourMap, Rgb, SELECTED};
 use serde::{Deserialize, Serialize};
 
 use crate::outlines;
@@ -34,13 +34,17 @@ pub enum Key {
 }
 
 impl Key {
-    /// The colours in which annotations are outlined.
-    pub fn of_outlines(Annotations { classes, marks }: &Annotations) -> Self {
-        let named = classes.iter().enumerate().map(|(class, name)| (Some(class), name.as_str()));
-        let excluded = marks.iter().any(|mark| mark.class.is_none()).then_some((None, "Excluded"));
-        let swatches = named.chain(excluded);
-        Self::Swatches(
-            swatches.map(|(class, name)| (outlines::colour(class), name.to_owned())).collect(),
-        )
+    /// The colours in which annotations and a region are outlined, if either is drawn.
+    pub fn of_outlines(annotations: Option<&Annotations>, has_region: bool) -> Option<Self> {
+        let of_annotations = annotations.into_iter().flat_map(|Annotations { classes, marks }| {
+            let named =
+                classes.iter().enumerate().map(|(class, name)| (Some(class), name.as_str()));
+            let excluded =
+                marks.iter().any(|mark| mark.class.is_none()).then_some((None, "Excluded"));
+            named.chain(excluded).map(|(class, name)| (outlines::colour(class), name))
+        });
+        let swatches = of_annotations.chain(has_region.then_some((SELECTED, "Chosen region")));
+        let swatches = Vec::from_iter(swatches.map(|(colour, name)| (colour, name.to_owned())));
+        (!swatches.is_empty()).then_some(Self::Swatches(swatches))
     }
 }

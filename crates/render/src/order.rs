@@ -90,7 +90,7 @@ impl Figure {
         let picture = prediction.picture.clone().zip(picture);
 
         let verdict = prediction.verdict().map(|(title, figure)| format!("{title}, {figure}"));
-        let label = prediction.facts.label.as_ref().map(|label| format!("labelled {label}"));
+        let label = prediction.label().map(|label| format!("labelled {label}"));
         let doubt = prediction.doubt.as_ref().map(|_| "unlike the training features".to_owned());
         let rest = [words::patches(prediction.patches()), "research use only".to_owned()];
         let caption = [verdict, label, doubt].into_iter().flatten().chain(rest);

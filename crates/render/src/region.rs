@@ -1,6 +1,6 @@
-//! A selection of patches, as an outline around a tint that leaves their colours readable.
+//! A selection of patches, outlined and hatched. A tint would change what their colours say.
 
-use milscope_core::colour::{Rgb, SELECTED};
+use milscope_core::colour::SELECTED;
 use milscope_core::geometry::{Transform, Vec2};
 use milscope_core::layout::Layout;
 use milscope_core::what_if::Selection;
@@ -8,7 +8,8 @@ use milscope_core::what_if::Selection;
 use crate::sweep::Squares;
 use crate::{Paint, Pixmap};
 
-const TINT: u8 = 60;
+/// The distance between the lines of the hatching, in the reader's pixels.
+const HATCHING: f64 = 9.0;
 
 impl Paint for Selection {
     fn paint(&self, image: &mut Pixmap, layout: &Layout, image_from_slide: Transform, pen: f64) {
@@ -24,13 +25,20 @@ impl Paint for Selection {
             }
         });
 
-        let Rgb(r, g, b) = SELECTED;
+        // The hatching keeps to the slide, so that bands and neighbouring views meet.
+        let (period, origin) = ((HATCHING * pen).round() as i64, image_from_slide.offset);
+        let phase = origin.x.floor() as i64 + origin.y.floor() as i64;
         for y in 0..image.height() {
             let [above, level, below] =
                 [0, 1, 2].map(|step| &mask[(y + step * margin) * width..][..width]);
             for (x, pixel) in (margin..).zip(image.row_mut(y)).filter(|&(x, _)| level[x]) {
                 let is_inner = [above, below].iter().all(|row| row[x - margin] && row[x + margin]);
-                *pixel = [r, g, b, if is_inner { TINT } else { u8::MAX }];
+                let is_hatched = || {
+                    ((x + y).cast_signed() as i64 - phase).rem_euclid(period) < pen.ceil() as i64
+                };
+                if !is_inner || is_hatched() {
+                    *pixel = SELECTED.to_rgba();
+                }
             }
         }
     }
@@ -55,6 +63,10 @@ mod tests {
             0.5,
         );
         let alphas = Vec::from_iter(image.row_mut(0).iter().map(|pixel| pixel[3]));
-        assert_eq!(alphas, [255, TINT, TINT, TINT, TINT, TINT, TINT, 255, 0, 0]);
+        assert_eq!(
+            alphas,
+            [255, 0, 0, 0, 255, 0, 0, 255, 0, 0],
+            "one line of hatching is between the two edges"
+        );
     }
 }

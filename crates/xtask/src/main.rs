@@ -92,7 +92,7 @@ fn build_site(tools: &Tools) -> Result<()> {
 /// Runs one of the scripts of `tests/package.json` against a fresh build of the site.
 fn in_browser(tools: &Tools, script: &str) -> Result<()> {
     build_site(tools)?;
-    announce("Driving the site in Chromium");
+    announce("Driving the site in a browser");
     Ok(tools.npm()?.args(["run", script]).run()?)
 }
 

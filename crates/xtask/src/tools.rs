@@ -57,9 +57,14 @@ impl Tools {
         self.cargo_install("wasm-bindgen-cli", "wasm-bindgen", version, &[])
     }
 
-    /// What the browser tests need. They use the system's Chromium or Chrome if there is one.
+    /// What the browser tests need. They use the system's Chromium or Chrome if there is one,
+    /// and its Firefox, without which that test is skipped.
     pub fn for_browser(&self) -> Result<()> {
         self.node_packages()?;
+        let firefox = ["firefox-esr", "firefox"].iter().find_map(|name| which::which(name).ok());
+        if let (None, Some(firefox)) = (self.shell.var_os("FIREFOX"), firefox) {
+            self.shell.set_var("FIREFOX", firefox);
+        }
         if self.shell.var_os("CHROMIUM").is_some() {
             return Ok(());
         }

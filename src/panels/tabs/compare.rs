@@ -32,7 +32,7 @@ pub fn Compare(view: View) -> impl IntoView {
                     <dt>"Mean"</dt> <dd>{own.spell(mean)}</dd>
                     <dt>"Standard deviation"</dt> <dd>{own.spell(deviation)}</dd>
                     <dt>"Range"</dt> <dd>{format!("{least} to {most}")}</dd>
-                    {agreeing.map(|count| view! { <dt>"Call it so"</dt> <dd>{format!("{count} of {}", folds.len())}</dd> })}
+                    {agreeing.map(|count| view! { <dt>"Folds that agree"</dt> <dd>{format!("{count} of {}", folds.len())}</dd> })}
                 </dl>
             </section>
         })

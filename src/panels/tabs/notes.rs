@@ -11,7 +11,7 @@ use crate::workspace::Tab;
 pub fn keep_region(view: View) {
     let patches = Vec::from_iter(view.region.patches.read_untracked().ones());
     view.subject.edit(|sheet| {
-        let mut names = (1..).map(|number| format!("Region {number}"));
+        let mut names = (1..).map(|number| format!("My region {number}"));
         let name = names.find(|name| sheet.regions.iter().all(|region| region.name != *name));
         sheet.regions.push(Region { name: name.unwrap_or_default(), patches });
     });
@@ -43,7 +43,7 @@ pub fn Notes(view: View) -> impl IntoView {
                 <button class="button" class:primary=move || !workspace.is_saved.get() on:click=move |_| workspace.save()>"Save work"</button>
             </div>
             <p class="hint">
-                "One small file holds the notes and regions of all slides, class names and settings. Drop it "
+                "One small file holds the notes and regions of all slides, class names and view settings. Drop it "
                 "here with the slides to go on. The page itself remembers nothing."
             </p>
         </section>

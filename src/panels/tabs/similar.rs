@@ -33,7 +33,7 @@ pub fn Similar(view: View) -> impl IntoView {
                 "Click a patch, on the map or among the embeddings, to find those most like it."
             </p>
             {found}
-            <p class="hint">
+            <p class="hint" hidden=view.subject.computed().layout.is_none()>
                 "The two panes are linked. Draw around a cluster with the lasso to see where it lies on the slide."
             </p>
         </section>

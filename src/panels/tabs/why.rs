@@ -132,7 +132,7 @@ fn balance(view: View) -> Option<AnyView> {
         (whole, sums[0] + sums[1] + f64::from(bias)),
     ];
     let lines =
-        lines.map(|(name, value)| view! { <dt>{name}</dt> <dd>{format!("{value:+.2}")}</dd> });
+        lines.map(|(name, value)| view! { <dt>{name}</dt> <dd>{format!("{:+.2}", (100.0 * value).round() / 100.0 + 0.0)}</dd> });
     let is_shown = move || view.subject.look.read().layer == Measure::Evidence;
     Some(
         view! {

@@ -1,5 +1,6 @@
 // The page, as tests drive it.
 
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test as base, expect, type JSHandle, type Locator, type Page } from "@playwright/test";
 import { type Case, FIXTURES, type Settings } from "./cases";
@@ -40,6 +41,11 @@ export class App {
   /** The attention map, which is the last one. */
   get map(): Locator {
     return this.page.locator(".map").last();
+  }
+
+  /** The values of the selected patch. */
+  get patch(): Locator {
+    return this.page.locator(".patch");
   }
 
   get slideName(): Locator {
@@ -99,10 +105,10 @@ export class App {
     await this.page.dispatchEvent("h1", "drop", { dataTransfer });
   }
 
-  /** Drops a file or a folder as the operating system would. */
-  async dropFromDisk(path: string): Promise<void> {
+  /** Drops files or folders as the operating system would. */
+  async dropFromDisk(...files: string[]): Promise<void> {
     const session = await this.page.context().newCDPSession(this.page);
-    const data = { items: [], files: [path], dragOperationsMask: 1 };
+    const data = { items: [], files, dragOperationsMask: 1 };
     for (const type of ["dragEnter", "dragOver", "drop"] as const) {
       await session.send("Input.dispatchDragEvent", { type, x: 200, y: 20, data });
     }
@@ -111,7 +117,40 @@ export class App {
   /** Waits until the camera rests and the maps are painted for it. */
   async settled(): Promise<void> {
     await this.page.waitForTimeout(100);
-    await expect(this.page.locator("canvas.overview:not([hidden])")).toHaveCount(0);
+    await expect(this.page.locator(".surface[aria-busy=true]")).toHaveCount(0);
+  }
+
+  async showLayer(label: string): Promise<void> {
+    await this.page.getByLabel("Layer", { exact: true }).selectOption({ label });
+    await this.settled();
+  }
+
+  /** Chooses a tab, a tool or a screen. */
+  async choose(name: string): Promise<void> {
+    await this.page.getByRole("radiogroup").getByText(name, { exact: true }).click();
+  }
+
+  /** Opens the sheet of display settings. */
+  async display(): Promise<void> {
+    await this.page.getByText("Display", { exact: true }).click();
+  }
+
+  /** Types into a field and leaves it. */
+  async enter(label: string, text: string): Promise<void> {
+    const field = this.page.getByLabel(label, { exact: true });
+    await field.fill(text);
+    await field.press("Enter");
+  }
+
+  /** Gives what one of the Export menu's commands saves. */
+  async export(command: string): Promise<{ name: string; bytes: Buffer }> {
+    await this.page.getByText("Export", { exact: true }).click();
+    const saving = this.page.waitForEvent("download");
+    await this.page
+      .locator(".command", { has: this.page.getByText(command, { exact: true }) })
+      .click();
+    const download = await saving;
+    return { name: download.suggestedFilename(), bytes: readFileSync(await download.path()) };
   }
 
   /** The bytes of wasm memory of the page and all its workers. Such memory never shrinks. */
@@ -143,8 +182,11 @@ export const test = base.extend<{ app: App }>({
     const panics: string[] = [];
     page.on("pageerror", (error) => {
       if (!/worker-[cg]pu|sabotage/.test(`${error.message} ${error.stack}`)) {
-        panics.push(error.stack ?? error.message);
+        panics.push(error.message);
       }
+    });
+    page.on("console", (message) => {
+      if (/^panicked at (src|.*(reactive_graph|leptos|tachys))/.test(message.text())) panics.push(message.text().slice(0, 400));
     });
     await use(new App(page, host));
     host.stop();

@@ -5,17 +5,20 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
 
-const SITE = process.env.MILSCOPE_SITE ?? join(import.meta.dirname, "../../../pkg/site");
+export const SITE = process.env.MILSCOPE_SITE ?? join(import.meta.dirname, "../../../pkg/site");
 const SUB_PATH = "/lab/tools/milscope/";
 const TYPES: Record<string, string> = {
   ".css": "text/css",
   ".html": "text/html",
   ".js": "text/javascript",
+  ".json": "application/json",
   ".svg": "image/svg+xml",
   ".wasm": "application/wasm",
 };
 
 export class Host {
+  /** The folder that is served. */
+  site = SITE;
   /** The path of every request so far. */
   readonly requests: string[] = [];
   /** Changes to make to files as they are served, by name. `undefined` is a missing file. */
@@ -51,7 +54,7 @@ export class Host {
   }
 
   private async content(name: string): Promise<Buffer | string | undefined> {
-    const bytes = await readFile(join(SITE, name)).catch(() => undefined);
+    const bytes = await readFile(join(this.site, decodeURIComponent(name))).catch(() => undefined);
     const edit = this.edits.get(name);
     return bytes && edit ? edit(bytes.toString()) : bytes;
   }

@@ -21,7 +21,7 @@ function noise(count: number, scale: number, seed: number): Float32Array {
   });
 }
 
-function npyHeader(type: string, shape: number[]): Buffer {
+export function npyHeader(type: string, shape: number[]): Buffer {
   const literal = `{'descr': '${type}', 'fortran_order': False, 'shape': (${shape.join(", ")}), }`;
   return Buffer.from(`\x93NUMPY\x01\x00\x76\x00${literal.padEnd(117)}\n`, "latin1");
 }

@@ -171,6 +171,12 @@ impl Prediction {
         class_of(self.facts.label.as_ref()?, &self.model()?.classes)
     }
 
+    /// The slide's label, as the name of its class if it stands for one.
+    pub fn label(&self) -> Option<&String> {
+        let named = self.true_class().and_then(|class| self.model()?.classes.get(class));
+        named.or(self.facts.label.as_ref())
+    }
+
     /// Whether the prediction agrees with the slide's label, where the two can be compared.
     pub fn is_correct(&self) -> Option<bool> {
         Some(self.true_class()? == self.top_class()?.0)

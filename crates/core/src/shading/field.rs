@@ -105,16 +105,19 @@ impl Field {
         ])
     }
 
-    /// The ends of the colours, given those that were chosen. They stay in order, on either side
-    /// of the neutral value.
+    /// The ends of the colours, given those that were chosen. They stay in order, and equally far
+    /// from a neutral value, so that one depth of colour means one strength on both sides.
     pub fn range_given(&self, low: Option<f32>, high: Option<f32>) -> [f32; 2] {
-        let [low, high] = [low, high].map(|end| end.filter(|end| end.is_finite()));
-        let (low, high) = (low.unwrap_or(self.range[0]), high.unwrap_or(self.range[1]));
-        let middle = self.neutral.unwrap_or(high);
-        [low.min(middle), high.max(middle)]
+        let chosen = [low, high].map(|end| end.filter(|end| end.is_finite()));
+        let [low, high] = [0, 1].map(|end| chosen[end].unwrap_or(self.range[end]));
+        let Some(neutral) = self.neutral else { return [low.min(high), high] };
+        let reach = chosen.into_iter().flatten().map(|end| (end - neutral).abs()).reduce(f32::max);
+        reach
+            .filter(|&reach| reach > 0.0)
+            .map_or(self.range, |reach| [neutral - reach, neutral + reach])
     }
 
-    /// How many values fall in each of `bins` equal parts of `range`.
+    /// How many values fall in each of `bins` equal parts of a range. Its ends take those beyond.
     pub fn histogram(&self, [low, high]: [f32; 2], bins: usize) -> Vec<usize> {
         let (mut counts, per_unit) = (vec![0; bins], bins as f32 / (high - low));
         for value in &self.values {
@@ -147,9 +150,10 @@ mod tests {
     }
 
     #[test]
-    fn a_chosen_range_cannot_cross_the_neutral_value() {
+    fn a_chosen_range_stays_in_order_and_even_about_the_neutral_value() {
         let signed = Field { neutral: Some(0.0), ..field(&[-2.0, 3.0]) };
-        assert_eq!(signed.range_given(Some(1.0), Some(f32::NAN)).to_vec(), [0.0, 3.0]);
+        assert_eq!(signed.range_given(Some(1.0), Some(f32::NAN)).to_vec(), [-1.0, 1.0]);
+        assert_eq!(signed.range_given(Some(0.0), None).to_vec(), [-2.0, 3.0]);
         assert_eq!(field(&[0.0, 9.0]).range_given(Some(7.0), Some(4.0)).to_vec(), [4.0, 4.0]);
     }
 }

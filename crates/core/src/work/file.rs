@@ -63,3 +63,24 @@ fn is_sound(Sheet { patches, regions, calibration, picture, .. }: &Sheet) -> boo
     scales.into_iter().flatten().all(|scale| scale > 0.0)
         && regions.iter().flat_map(|region| &region.patches).all(|patch| patch < patches)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FORMAT_1: &str =
+        include_str!("../../../../tests/fixtures/saved-work/format-1.milscope.json");
+
+    #[test]
+    fn every_field_of_format_1_is_read_and_written_again() {
+        assert_eq!(Work::from_json(FORMAT_1).unwrap().to_json().unwrap(), FORMAT_1);
+    }
+
+    #[test]
+    fn values_that_would_mislead_are_refused() {
+        for (sound, unsound) in [("11,12]", "11,42]"), ("16.0", "0"), ("Tumeur", "benign")] {
+            let outcome = Work::from_json(&FORMAT_1.replace(sound, unsound));
+            assert!(matches!(outcome, Err(WorkError::Impossible(_))), "{unsound}");
+        }
+    }
+}
