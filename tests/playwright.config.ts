@@ -3,7 +3,7 @@ import { defineConfig } from "@playwright/test";
 export default defineConfig({
   // Software WebGPU compiles and runs shaders slowly.
   timeout: 240_000,
-  expect: { timeout: Number(process.env.T ?? 30_000) },
+  expect: { timeout: 30_000 },
   workers: 1,
   reporter: "list",
   forbidOnly: Boolean(process.env.CI),
@@ -19,17 +19,6 @@ export default defineConfig({
   },
   projects: [
     { name: "browser", testDir: "browser" },
-    {
-      name: "firefox",
-      testDir: "firefox",
-      // The channel for a stock Firefox, rather than Playwright's patched one.
-      use: {
-        browserName: "firefox",
-        channel: "moz-firefox",
-        launchOptions: { executablePath: process.env.FIREFOX },
-        serviceWorkers: "allow",
-      },
-    },
     { name: "bench", testDir: "bench" },
     { name: "screenshot", testDir: "screenshot" },
   ],

@@ -44,7 +44,7 @@ onRealSlides("folds get linked panes, a mean and a spread", async (app, slide, r
   const deviation = (values: number[]): number =>
     Math.hypot(...values.map((value) => value - mean(values))) / Math.sqrt(values.length - 1);
   const shown = (await page.getByLabel("Over the folds").locator("dd").allInnerTexts()).map(
-    parseFloat,
+    (text) => parseFloat(text.replace(/[<>]/, "")),
   );
   expect(
     [shown[0] - mean(figures), shown[1] - deviation(figures)].map((off) => Math.abs(off) <= 0.1),

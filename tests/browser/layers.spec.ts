@@ -73,7 +73,9 @@ onRealSlides(
     await page.getByLabel("Colours", { exact: true }).selectOption("Viridis");
     await page.getByLabel("Low end of the colours").fill("100");
     await page.getByLabel("Opacity").fill("0.3");
-    await expect(page).toHaveURL(`${app.host.url}?engine=cpu#colours=viridis&low=50.0&high=100.0&opacity=0.3`);
+    await expect(page).toHaveURL(
+      `${app.host.url}?engine=cpu#colours=viridis&low=50.0&high=100.0&opacity=0.3`,
+    );
 
     for (const again of [false, true]) {
       if (again) await page.reload().then(() => real.open(app));

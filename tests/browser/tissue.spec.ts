@@ -46,8 +46,8 @@ test("a picture can come first, be placed by hand, and is doubted when it does n
   page,
 }) => {
   await app.visit("?engine=cpu");
-await expect(app.slideName).toBeVisible();
-await app.open([["../inspection/slide.png", "slide_thumbnail.png"]]);
+  await expect(app.slideName).toBeVisible();
+  await app.open([["../inspection/slide.png", "slide_thumbnail.png"]]);
   const [slide] = (await app.run(fixture("npy/labelled"))).slides;
   await expectPlaced(app, slide, 16);
 

@@ -103,7 +103,10 @@ onRealSlides("the brush adds and erases, and every stroke can be undone", async 
 
   // It is there again after a visit to another slide.
   await app.run(fixture("npy/labelled"));
-  await page.getByRole("navigation").getByRole("button", { name: /^(s_0_check|idc_model)/ }).click();
+  await page
+    .getByRole("navigation")
+    .getByRole("button", { name: /^(s_0_check|idc_model)/ })
+    .click();
   await page.keyboard.press("p");
   await expect.poll(() => figures(app)).toEqual(before);
 });
@@ -150,10 +153,10 @@ onRealSlides("a selection among the embeddings is the same on the map", async (a
   const { x, y, width } = await boxOf(scatter.locator(".selected"));
   await page.keyboard.press("l");
   const around = [
-    [-25, -25],
-    [25, -25],
-    [25, 25],
-    [-25, 25],
+    [-15, -15],
+    [15, -15],
+    [15, 15],
+    [-15, 15],
   ];
   await dragThrough(
     app,

@@ -57,7 +57,9 @@ mod tests {
     fn spots(peaks: &[(usize, f32)]) -> Vec<HotSpot> {
         let corners = (0..100).map(|i| Vec2::new(f64::from(i % 10), f64::from(i / 10)) * 50.0);
         let mut scores = vec![0.0; 100];
-        peaks.iter().for_each(|&(patch, weight)| scores[patch] = weight.ln());
+        for &(patch, weight) in peaks {
+            scores[patch] = weight.ln();
+        }
         hot_spots(&Attention::new(scores), &Layout::new(corners.collect(), Unit::Pixel, None))
     }
 

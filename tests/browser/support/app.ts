@@ -186,7 +186,8 @@ export const test = base.extend<{ app: App }>({
       }
     });
     page.on("console", (message) => {
-      if (/^panicked at (src|.*(reactive_graph|leptos|tachys))/.test(message.text())) panics.push(message.text().slice(0, 400));
+      if (/^panicked at (src|.*(reactive_graph|leptos|tachys))/.test(message.text()))
+        panics.push(message.text().slice(0, 400));
     });
     await use(new App(page, host));
     host.stop();

@@ -18,7 +18,7 @@ pub(super) fn evidence(prediction: &Prediction, target: usize) -> Option<Field> 
         range: [-reach, reach],
         neutral: Some(0.0),
         ends: Some(ends),
-caveat: Some("Each patch's exact part in the result: its share of attention times what it says. A grey patch makes no difference.".to_owned()),
+caveat: Some("Each patch's exact part in the result: its share of attention times what it says. Pale ones add little.".to_owned()),
         ..Field::new(title, "Evidence", values)
     })
 }

@@ -34,7 +34,7 @@ fn class(group: &str) -> Option<&str> {
     match group {
         "_0" | "_1" => Some("Tumor"),
         "_2" | "Exclusion" => None,
-        "" | "None" => Some(UNCLASSIFIED),
+        "None" => Some(UNCLASSIFIED),
         name => Some(name),
     }
 }

@@ -18,9 +18,11 @@ pub fn read_annotations(bytes: &Bytes) -> Result<Annotations> {
     if text.starts_with('<') { asap::read(text) } else { qupath::read(text) }
 }
 
-/// Adds what is drawn as `class`, or else as an exclusion.
+/// Adds what is drawn as `class`, which may be blank, or else as an exclusion.
 fn add(annotations: &mut Annotations, class: Option<&str>, forms: Vec<Form>) -> Result<()> {
-    let class = class.map(|name| annotations.class(name.trim()));
+    let class = class.map(|name| {
+        annotations.class(Some(name.trim()).filter(|name| !name.is_empty()).unwrap_or(UNCLASSIFIED))
+    });
     annotations.marks.extend(forms.into_iter().map(|form| Mark { class, form }));
     match annotations.classes.len() {
         count if count > limits::ANNOTATION_CLASSES => Err(Error::TooLarge {

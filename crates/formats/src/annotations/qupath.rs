@@ -6,7 +6,7 @@ use milscope_core::geometry::Vec2;
 use milscope_core::shape::Polygon;
 use serde_json::Value;
 
-use super::{UNCLASSIFIED, add, point};
+use super::{add, point};
 use crate::{Error, Result};
 
 pub(super) fn read(text: &str) -> Result<Annotations> {
@@ -41,7 +41,7 @@ fn class(feature: &Feature) -> String {
         Some(Vec::from_iter(parts).join(": "))
     };
     let name = classification.as_str().or_else(|| classification["name"].as_str());
-    name.map(str::to_owned).or_else(parts).unwrap_or_else(|| UNCLASSIFIED.to_owned())
+    name.map(str::to_owned).or_else(parts).unwrap_or_default()
 }
 
 fn forms(geometry: &GeometryValue) -> Result<Vec<Form>> {
