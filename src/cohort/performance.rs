@@ -88,7 +88,7 @@ fn Figures(cohort: Cohort, outcomes: Memo<Vec<Outcome>>) -> impl IntoView {
             "Positive class",
             options,
             move || positive.get(),
-            move |class| look.write().class = Some(class),
+            move |class| look.write().positive = class,
         );
         view! { <div class="field"><span>"Against the rest"</span> {picker}</div> }
     };

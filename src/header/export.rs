@@ -15,41 +15,45 @@ type Export = Option<(String, Order)>;
 
 #[component]
 pub fn Exports(cohort: Cohort, view: RwSignal<Option<View>>) -> impl IntoView {
-    let (workspace, view) = (cohort.workspace, view.get_untracked());
-    let has_map = view.is_some_and(|view| view.subject.computed().layout.is_some());
-    let of_slide = move |title, hint, is_possible, export: fn(View) -> Export| {
-        command(title, hint, is_possible, move || deliver(workspace, view.and_then(export)))
+    let workspace = cohort.workspace;
+    let of_slide = move |title, hint, needs_map: bool, export: fn(View) -> Export| {
+        let is_possible = move || {
+            view.get().is_some_and(|view| !needs_map || view.subject.computed().layout.is_some())
+        };
+        command(title, hint, is_possible, move || {
+            deliver(workspace, view.get_untracked().and_then(export));
+        })
     };
     let slides = move || {
         deliver(workspace, Some(("predictions.csv".to_owned(), Order::Slides(cohort.table()))));
     };
     view! {
         <h2>"This slide"</h2>
-        {of_slide("Figure", "PNG at 300 dpi, as the maps are now", has_map, figure)}
-        {of_slide("Patches", "CSV with a row for each", view.is_some(), |view| {
+        {of_slide("Figure", "PNG at 300 dpi, as the maps are now", true, figure)}
+        {of_slide("Patches", "CSV with a row for each", false, |view| {
             named(view, "attention.csv", Order::Patches(view.prediction(), view.subject.look.get()))
         })}
-        {of_slide("For QuPath", "GeoJSON with tiles and regions", has_map, |view| {
+        {of_slide("For QuPath", "GeoJSON with tiles and regions", true, |view| {
             let regions = view.subject.sheet.get().regions;
             named(view, "attention.geojson", Order::QuPath(view.prediction(), view.subject.look.get(), regions))
         })}
-        {of_slide("Report", "JSON, as the command line prints it", view.is_some(), |view| {
+        {of_slide("Report", "JSON, as the command line prints it", false, |view| {
             named(view, "report.json", Order::Report(view.prediction()))
         })}
         <h2>"All slides"</h2>
-        {command("Table", "CSV of the slides that the cohort lists", !cohort.all.read_untracked().is_empty(), slides)}
-        {command("Save work", "Regions, notes, names and view settings", true, move || workspace.save())}
+        {command("Table", "CSV of the results that the cohort lists", move || !cohort.all.read().is_empty(), slides)}
+        {command("Save work", "Regions, notes, names and view settings", || true, move || workspace.save())}
     }
 }
 
 fn command(
     title: &'static str,
     hint: &'static str,
-    is_possible: bool,
+    is_possible: impl Fn() -> bool + Send + 'static,
     act: impl Fn() + 'static,
 ) -> AnyView {
     view! {
-        <button class="command" disabled=!is_possible on:click=move |_| act()>
+        <button class="command" disabled=move || !is_possible() on:click=move |_| act()>
             <span class="name">{title}</span> " " <span class="hint">{hint}</span>
         </button>
     }
@@ -58,7 +62,11 @@ fn command(
 
 fn figure(view: View) -> Export {
     let (look, layers) = (view.subject.look.get(), view.layers);
-    let mut figure = Figure::of(&view.prediction(), look, view.tissue.placement.get())?;
+    let mut figure = Figure::of(
+        &view.prediction(),
+        look,
+        view.tissue.placement.get().filter(|_| !view.tissue.is_guessed.get()),
+    )?;
     let panes = layers.panes.get().into_iter().filter(|pane| *pane != PaneKind::Scatter);
     figure.layers = panes
         .filter_map(|pane| {

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use milscope_core::layout::Calibration;
+
 use milscope_core::model::ModelRef;
-use milscope_core::prediction::Prediction;
+use milscope_core::prediction::{Amendments, Prediction};
 
 use super::Subject;
 use crate::reactive::follow;
@@ -37,9 +37,11 @@ impl Comparison {
     pub fn new(subject: Subject, tab: Memo<Tab>) -> Self {
         let (opinions, shown) = Default::default();
         let (comparison, workspace) = (Self { opinions, shown }, subject.workspace);
-        let names = Memo::new(move |_| workspace.work.read().models.clone());
+        let said = Memo::new(move |_| {
+            (workspace.work.read().models.clone(), subject.sheet.read().calibration)
+        });
         let models =
-            move || (tab.get() == Tab::Compare).then(|| (workspace.models.get(), names.get()));
+            move || (tab.get() == Tab::Compare).then(|| (workspace.models.get(), said.get()));
         follow(models, async move |models| {
             let Some((models, _)) = models else { return };
             let first = models.iter().filter(|_| models.len() <= SHOWN_AT_FIRST);
@@ -78,12 +80,15 @@ async fn ask(subject: Subject, Model { source, info }: &Model) -> Option<Opinion
     // Folds share the names of the model in use.
     let like = own.prediction.model().filter(|own| own.is_like(info));
     let classes = workspace.work.read_untracked().classes(like.unwrap_or(info)).to_vec();
-    let named = |prediction: Arc<Prediction>| {
-        Arc::new(Arc::unwrap_or_clone(prediction).amended(Some(classes), Calibration::default()))
+    let amendments = Amendments {
+        classes: Some(classes),
+        calibration: subject.sheet.read_untracked().calibration,
     };
     Some(Opinion {
         model: source.clone(),
         is_fold: like.is_some() && outcome.is_ok(),
-        result: outcome.map(|shown| named(shown.prediction)).map_err(|problem| problem.message),
+        result: outcome
+            .map(|shown| amendments.apply(shown.prediction))
+            .map_err(|problem| problem.message),
     })
 }

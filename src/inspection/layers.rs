@@ -52,8 +52,9 @@ impl Layers {
             let Look { layer, class, branch, .. } = subject.look.get();
             Look { layer, class, branch, ..Look::default() }
         });
-        let similarity =
-            shared(move || likeness.similarity.get().filter(|_| tab.get() == Tab::Similar));
+        let similarity = shared(move || {
+            Some(likeness.similarity.get().filter(|_| tab.get() == Tab::Similar)?.1)
+        });
         let chosen =
             paced(move || (subject.prediction(), choice.get()), |(own, look)| shade(&own, look));
         let main = shared(move || similarity.get().or_else(|| chosen.get()));

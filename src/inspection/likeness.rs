@@ -15,8 +15,8 @@ use crate::workspace::Tab;
 pub struct Likeness {
     /// The patch that the others are compared with.
     pub anchor: RwSignal<Option<usize>>,
-    /// How like it each is.
-    pub similarity: RwSignal<Option<Arc<Shading>>>,
+    /// The last anchor for which that is done, and how like it each patch is.
+    pub similarity: RwSignal<Option<(usize, Arc<Shading>)>>,
     pub scatter: RwSignal<Option<Arc<Scatter>>>,
     /// Over the scatter.
     pub lens: Lens,
@@ -36,7 +36,7 @@ impl Likeness {
                     else {
                         return None;
                     };
-                    Some(Arc::new(Shading::Field(Field::similarity(patch, cosines))))
+                    Some((patch, Arc::new(Shading::Field(Field::similarity(patch, cosines)))))
                 };
                 similarity.set(if let Some(patch) = patch { compare(patch).await } else { None });
             },

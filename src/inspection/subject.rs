@@ -17,7 +17,7 @@ use crate::workspace::{Shown, Tab, Workspace};
 pub struct Subject {
     pub workspace: Workspace,
     shown: StoredValue<Shown>,
-    /// `None` while the user has changed nothing about it.
+
     amended: Memo<Option<Arc<Prediction>>>,
     pub sheet: Memo<Sheet>,
     /// The workspace's, or as much of it as this result allows.
@@ -34,19 +34,16 @@ impl Subject {
             let own = computed();
             workspace.work.read().sheet(&own.name, own.patches()).cloned().unwrap_or_default()
         });
-        let amendments = Memo::new(move |_| {
-            let (own, work) = (computed(), workspace.work.read());
-            let renamed = own.model().filter(|model| work.classes(model) != model.classes);
-            (renamed.map(|model| work.classes(model).to_vec()), sheet.read().calibration)
-        });
-        let amended = shared(move || {
-            let (classes, calibration) =
-                Some(amendments.get()).filter(|all| *all != Default::default())?;
-            Some(Arc::new(Prediction::clone(&computed()).amended(classes, calibration)))
-        });
+        let amendments = Memo::new(move |_| workspace.work.read().amendments(&computed()));
+        let amended = shared(move || Some(amendments.get().apply(computed())));
         let prediction = move || amended.get().unwrap_or_else(computed);
         let look = Memo::new(move |_| workspace.look.get().fitted_to(&prediction()));
         let branch = Memo::new(move |_| look.get().branch_of(&prediction()));
+        Effect::watch(
+            prediction,
+            move |now, _, _| workspace.summarise(&shown.read_value(), now),
+            false,
+        );
         Self { workspace, shown, amended, sheet, look, branch }
     }
 

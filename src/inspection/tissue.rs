@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use milscope_core::geometry::Transform;
 use milscope_core::messages::Response;
-use milscope_core::picture::Alignment;
+use milscope_core::picture::{Alignment, Basis};
 use milscope_render::Order;
 use web_sys::Url;
 
@@ -17,6 +17,8 @@ pub struct Tissue {
     pub found: RwSignal<Option<Alignment>>,
     /// From its pixels to the slide's unit: as found, or as set by hand.
     pub placement: Memo<Option<Transform>>,
+    /// Whether that is neither inferred nor set by hand. No figure is exported over a guess.
+    pub is_guessed: Memo<bool>,
 }
 
 impl Tissue {
@@ -48,7 +50,11 @@ impl Tissue {
             let found = found.get()?.slide_from_picture;
             Some(subject.sheet.read().picture.unwrap_or(found))
         });
-        Self { address: StoredValue::new(address), found, placement }
+        let is_guessed = Memo::new(move |_| {
+            found.get().is_some_and(|found| found.basis == Basis::Unknown)
+                && subject.sheet.read().picture.is_none()
+        });
+        Self { address: StoredValue::new(address), found, placement, is_guessed }
     }
 
     /// What an `<img>` needs: its source, and its alignment as it stands.

@@ -1,7 +1,7 @@
 //! The words that go with the maps, so that they cannot be seen without them.
 
 use leptos::prelude::*;
-use milscope_core::picture::Basis;
+
 use milscope_core::shading::Shading;
 use milscope_render::Key;
 
@@ -20,9 +20,7 @@ pub fn Caveat(view: View) -> impl IntoView {
         let layer = asked.obstacle(&own).map(|why| {
             format!("This is attention, in the place of the layer “{}”. {why}", asked.title())
         });
-        let is_guessed = view.tissue.found.get().is_some_and(|found| found.basis == Basis::Unknown)
-            && view.subject.sheet.read().picture.is_none();
-        let picture = is_guessed.then_some("The picture may not line up, as its scale could not be inferred. Set it under Display.");
+        let picture = view.tissue.is_guessed.get().then_some("The picture may not line up, as its scale could not be inferred. Set it under Display.");
         let annotations = (own.annotations.is_some() && own.placed_annotations().is_none())
             .then_some("The annotations are in pixels and the patches are not, so they are left out until Display has the size of a pixel.");
         Vec::from_iter(

@@ -1,13 +1,13 @@
 //! The controls above the map. Each appears only where it has something to do.
 
 use leptos::prelude::*;
-use milscope_core::look::Look;
+use milscope_core::prediction::Prediction;
 use milscope_core::shading::Measure;
 
 use super::display::Display;
 use crate::inspection::{Lens, Tool, View};
 use crate::keys::ZOOM_STEP;
-use crate::widgets::{Choice, Menu, picker, segmented};
+use crate::widgets::{Menu, picker, segmented};
 
 /// What is shown, how it looks, and what the pointer does.
 #[component]
@@ -57,28 +57,40 @@ fn subjects(view: View) -> impl IntoView {
         };
         (has_choice && view.layers.similarity.read().is_none()).then_some(is_of_class)
     });
-    let in_order =
-        move |count: usize, first: usize, title: &dyn Fn(usize) -> String| -> Vec<Choice<usize>> {
-            let others = (0..count).filter(|&other| other != first);
-            [first].into_iter().chain(others).map(|index| (index, title(index))).collect()
-        };
     move || {
-        Some(if kind.get()? {
-            let options = move || {
-                let own = view.prediction();
-                in_order(own.targets(), own.main_target(), &|class| own.target_title(class))
+        let is_of_class = kind.get()?;
+        let is_own_branch =
+            view.subject.computed().model().is_some_and(|model| model.branch_per_class);
+        // Evidence about two classes has a fixed default, and attention heads have no class.
+        let can_follow =
+            if is_of_class { view.subject.computed().targets() > 2 } else { is_own_branch };
+        let options = move || {
+            let own = view.prediction();
+            let (count, title): (_, fn(&Prediction, usize) -> String) = if is_of_class {
+                (own.targets(), Prediction::target_title)
+            } else {
+                (own.branches.len(), Prediction::branch_title)
             };
-            let choose = move |class| look.set(Look { class: Some(class), ..look.get_untracked() });
-            picker("Class", options, move || look.get().class_of(&view.prediction()), choose)
-        } else {
-            let options = move || {
-                let own = view.prediction();
-                in_order(own.branches.len(), own.main_branch(), &|branch| own.branch_title(branch))
-            };
-            let choose =
-                move |branch| look.set(look.get_untracked().on_branch(&view.prediction(), branch));
-            picker("Attention for", options, move || view.subject.branch.get(), choose)
-        })
+            let predicted = can_follow
+                .then(|| (None, format!("Predicted: {}", title(&own, own.main_target()))));
+            predicted
+                .into_iter()
+                .chain((0..count).map(|index| (Some(index), title(&own, index))))
+                .collect()
+        };
+        let chosen = move || {
+            let (own, look) = (view.prediction(), look.get());
+            let shown = if is_of_class { look.class_of(&own) } else { look.branch_of(&own) };
+            Some(shown).filter(|_| !can_follow || look.class == Some(shown))
+        };
+        let choose = move |index: Option<usize>| {
+            if is_of_class || is_own_branch {
+                look.write().class = index;
+            } else {
+                look.write().branch = index.unwrap_or(0);
+            }
+        };
+        Some(picker(if is_of_class { "Class" } else { "Attention for" }, options, chosen, choose))
     }
 }
 

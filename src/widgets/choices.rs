@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 /// Something that can be chosen, and its name.
-pub type Choice<T> = (T, String);
+type Choice<T> = (T, String);
 
 /// Radio buttons in a row. Each option is a value, its name and a hint.
 pub fn segmented<T: Copy + PartialEq + Send + Sync + 'static>(

@@ -7,7 +7,7 @@ mod menu;
 mod plot;
 
 pub use self::canvas::{context, put, resize};
-pub use self::choices::{Choice, picker, segmented};
+pub use self::choices::{picker, segmented};
 pub use self::fields::{bar, check, number, slider};
 pub use self::menu::Menu;
 pub use self::plot::{Axis, Line, Plot};

@@ -1,7 +1,7 @@
 //! From dropped files to slides and a model that are ready to run.
 
 use leptos::prelude::*;
-use milscope_core::catalog::{Added, Recognised, SlideFiles};
+use milscope_core::catalog::{Added, Catalog, Recognised, SlideFiles};
 use milscope_core::file::{FileRef, Problem, Role};
 use milscope_core::messages::{Request, Response};
 use milscope_core::model::ModelRef;
@@ -116,10 +116,29 @@ impl Workspace {
                 self.cancel();
                 slides = self.all_slides();
             }
+        } else {
+            self.spare_those_that_gained_a_picture(&mut slides, &before);
         }
         // The first goes on screen, and a prediction is of more interest than old scores.
         slides.sort_by_key(|slide| !slide.needs_model());
         Batch { before, ..Batch::new(slides, self.model_in_use().filter(|_| !in_doubt)) }
+    }
+
+    /// Pictures change no result, so of their slides only one is run, to be shown: that on screen
+    /// if it is among them.
+    fn spare_those_that_gained_a_picture(self, slides: &mut Vec<SlideFiles>, before: &Catalog) {
+        let statuses = self.statuses.read_untracked();
+        let is_done = |slide: &mut SlideFiles| {
+            statuses.contains_key(&slide.id())
+                && before
+                    .slide(slide.id())
+                    .is_some_and(|old| old != slide && old.computes_like(slide))
+        };
+        let spared = Vec::from_iter(slides.extract_if(.., is_done));
+        let on_screen = spared.iter().find(|slide| Some(slide.id()) == self.shown_slide());
+        if slides.is_empty() {
+            slides.extend(on_screen.or(spared.first()).cloned());
+        }
     }
 
     /// Opens models with some settings. With no files, those are for the model in use.

@@ -1,8 +1,10 @@
 //! The latest results, kept so that going back to a slide is instant.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use milscope_core::catalog::{SlideFiles, SlideId};
+use milscope_core::file::Role;
 use milscope_core::model::ModelRef;
 
 use super::Shown;
@@ -18,7 +20,13 @@ pub struct Recent(VecDeque<Shown>);
 
 impl Recent {
     pub fn get(&self, slide: &SlideFiles, model: Option<&ModelRef>) -> Option<Shown> {
-        self.0.iter().find(|shown| shown.files == *slide && shown.model.as_ref() == model).cloned()
+        let is_it =
+            |shown: &&Shown| shown.files.computes_like(slide) && shown.model.as_ref() == model;
+        let mut shown = Shown { files: slide.clone(), ..self.0.iter().find(is_it)?.clone() };
+        if shown.prediction.picture.as_ref() != slide.companion(Role::Picture) {
+            Arc::make_mut(&mut shown.prediction).picture = slide.companion(Role::Picture).cloned();
+        }
+        Some(shown)
     }
 
     pub fn keep(&mut self, shown: Shown) {

@@ -92,14 +92,20 @@ impl Workspace {
         );
     }
 
-    fn succeed(self, slide: &SlideFiles, shown: Shown, is_wished_for: bool) {
-        let prediction = &shown.prediction;
-        self.notices.write().extend(prediction.passed_over.clone());
-        if !matches!(prediction.subject, Subject::Magnitudes { .. }) {
+    /// Keeps what the lists need of a result, as the user has amended it.
+    pub fn summarise(self, Shown { files, model, .. }: &Shown, amended: &Prediction) {
+        if !matches!(amended.subject, Subject::Magnitudes { .. }) {
             let summary =
-                Summary { digest: Digest::of(prediction), thumbnail: Thumbnail::of(prediction) };
-            self.set_status(slide, shown.model.as_ref(), Status::Done(Arc::new(summary)));
+                Summary { digest: Digest::of(amended), thumbnail: Thumbnail::of(amended) };
+            self.set_status(files, model.as_ref(), Status::Done(Arc::new(summary)));
         }
+    }
+
+    fn succeed(self, slide: &SlideFiles, shown: Shown, is_wished_for: bool) {
+        let prediction = Arc::clone(&shown.prediction);
+        self.notices.write().extend(prediction.passed_over.clone());
+        let amendments = self.work.read_untracked().amendments(&prediction);
+        self.summarise(&shown, &amendments.apply(prediction));
 
         let is_open = self.catalog.read_untracked().slide(slide.id()).is_some();
         if is_wished_for && is_open {

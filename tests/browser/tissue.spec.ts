@@ -116,7 +116,7 @@ for (const format of ["geojson", "xml"]) {
           geometry: { type: "Polygon", coordinates: [ring] },
           properties: { classification: "Tumor" },
         }),
-        xml: `<ASAP_Annotations><Annotation Type="Polygon" PartOfGroup="_0">${vertices}</Annotation></ASAP_Annotations>`,
+        xml: `<ASAP_Annotations><Annotation Type="Polygon" PartOfGroup="_0"><Coordinates>${vertices}</Coordinates></Annotation></ASAP_Annotations>`,
       };
       const scratch = new Scratch();
       scratch.write(`${real.name}.${format}`, texts[format]);

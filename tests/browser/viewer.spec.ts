@@ -115,6 +115,8 @@ test("a multi-branch model shows the predicted class's attention first", async (
   expect(await painted()).toEqual(ranking(slide.scores[predicted]));
   await page.getByLabel("Attention for").selectOption(`Class ${runnerUp}`);
   await expect.poll(painted).toEqual(ranking(slide.scores[runnerUp]));
+  await page.getByLabel("Attention for").selectOption(`Predicted: Class ${predicted}`);
+  await expect.poll(painted).toEqual(ranking(slide.scores[predicted]));
 });
 
 test("without coordinates there is a ranking and no map", async ({ app, page }) => {

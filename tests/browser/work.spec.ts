@@ -145,3 +145,17 @@ test("names that look like markup or formulas stay text", async ({ app, page }) 
     `${app.host.url}?engine=cpu#view=cohort&tab=notes`.slice(0, page.url().length),
   );
 });
+
+test("an export is of the slide on screen, though the menu was opened on another", async ({
+  app,
+  page,
+}) => {
+  await app.visit("?engine=cpu");
+  await expect(page.getByRole("navigation")).toContainText(/idc_14306\s*IDC/);
+  await page.getByText("Export", { exact: true }).click();
+  await page.keyboard.press("n");
+  await expect(app.slideName).toHaveText("idc_14306");
+  const saving = page.waitForEvent("download");
+  await page.getByRole("button", { name: /^Report/ }).click();
+  expect((await saving).suggestedFilename()).toBe("idc_14306_report.json");
+});

@@ -1,6 +1,5 @@
 //! The `milscope` command.
 
-mod amendments;
 mod atomic;
 mod convert;
 mod dataset;
@@ -9,6 +8,7 @@ mod disk;
 mod evaluate;
 mod info;
 mod outputs;
+mod overrides;
 mod predict;
 mod settings;
 mod table;

@@ -14,10 +14,10 @@ use milscope_core::report::Report;
 use milscope_core::work::Work;
 use milscope_engine::{read_scores, recognise};
 
-use crate::amendments::Amendments;
 use crate::device::{Choice, Device, Session};
 use crate::disk::{Disk, load_model};
 use crate::outputs::{Kind, Options, Outputs};
+use crate::overrides::Overrides;
 use crate::settings::Settings;
 use crate::table::Summary;
 use crate::terminal;
@@ -50,7 +50,7 @@ pub struct Arguments {
     outputs: Options,
 
     #[command(flatten)]
-    amendments: Amendments,
+    overrides: Overrides,
 
     #[command(flatten)]
     settings: Settings,
@@ -90,11 +90,11 @@ struct Run<'a> {
 
 impl Run<'_> {
     fn predict_all(&mut self) -> anyhow::Result<()> {
-        let Arguments { model, out, device, outputs, amendments, settings, .. } = self.arguments;
+        let Arguments { model, out, device, outputs, overrides, settings, .. } = self.arguments;
         let loaded = model.as_ref().map(|path| load_model(path, settings.choices())).transpose();
         let Ok(blueprint) = loaded.map_err(|problem| self.fail(problem)) else { return Ok(()) };
 
-        blueprint.iter().try_for_each(|blueprint| amendments.check(blueprint.info()))?;
+        blueprint.iter().try_for_each(|blueprint| overrides.check(blueprint.info()))?;
 
         let slides = self.gather_slides();
         if slides.is_empty() {
@@ -162,8 +162,10 @@ impl Run<'_> {
     }
 
     fn succeed(&mut self, slide: &SlideFiles, prediction: Prediction) -> anyhow::Result<()> {
-        let Arguments { json, outputs, amendments, .. } = self.arguments;
-        let (prediction, sheet) = amendments.apply(&self.work, prediction);
+        let Arguments { json, outputs, overrides, .. } = self.arguments;
+        let prediction = overrides.apply(&self.work, prediction);
+        let sheet =
+            self.work.sheet(&prediction.name, prediction.patches()).cloned().unwrap_or_default();
         terminal::report_doubt(&prediction);
         if *json || outputs.wants(Kind::Report) {
             self.report.push(&prediction);

@@ -30,6 +30,8 @@ pub struct Look {
     pub truth: bool,
     /// Whether annotations are drawn.
     pub annotations: bool,
+    /// The class that a cohort's curves and threshold are about, where there are more than two.
+    pub positive: usize,
     /// The probability from which a cohort's slides are called positive, if one was chosen.
     pub threshold: Option<f32>,
 }
@@ -46,6 +48,7 @@ impl Default for Look {
             opacity: None,
             truth: true,
             annotations: true,
+            positive: 1,
             threshold: None,
         }
     }
@@ -86,7 +89,7 @@ impl Look {
 
     /// The class that a cohort's curves and threshold are about.
     pub fn positive_class(self, classes: usize) -> usize {
-        self.class.filter(|&class| classes > 2 && class < classes).unwrap_or(1)
+        if classes > 2 && self.positive < classes { self.positive } else { 1 }
     }
 
     /// How a cohort's slides are called.

@@ -10,8 +10,7 @@ const LISTED: usize = 10;
 #[component]
 pub fn Similar(view: View) -> impl IntoView {
     let found = move || {
-        let (similarity, anchor) =
-            view.likeness.similarity.get().zip(view.likeness.anchor.get())?;
+        let (anchor, similarity) = view.likeness.similarity.get()?;
         let cosines = &similarity.field()?.values;
         let mut nearest = Vec::from_iter((0..cosines.len()).filter(|&patch| patch != anchor));
         let nearer = |a: &usize, b: &usize| cosines[*b].total_cmp(&cosines[*a]);

@@ -49,6 +49,16 @@ impl SlideFiles {
         Some(&entry.file)
     }
 
+    /// Whether another gives the same result: they differ in their pictures at most.
+    pub fn computes_like(&self, other: &Self) -> bool {
+        let inputs = |slide: &Self| {
+            let mut slide = slide.clone();
+            slide.companions.retain(|entry| entry.role != Role::Picture);
+            slide
+        };
+        self.bag == other.bag && inputs(self) == inputs(other)
+    }
+
     /// The bag and all its companions.
     pub fn files(&self) -> impl Iterator<Item = &FileRef> {
         std::iter::once(&self.bag).chain(self.companions.iter().map(|entry| &entry.file))

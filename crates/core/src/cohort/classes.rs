@@ -43,10 +43,13 @@ pub fn classes_among<'a>(labels: impl IntoIterator<Item = &'a str>) -> Vec<Strin
     classes.into_iter().map(|(_, spelling)| spelling.to_owned()).collect()
 }
 
-/// The class that a label stands for: by its name, or by its number if the names are words.
+/// The class that a label stands for: by its name, or by its number unless the names are other numbers.
 pub fn class_of(label: &str, classes: &[String]) -> Option<usize> {
     let label = fold(label);
-    let are_words = classes.iter().all(|class| class.parse::<f64>().is_err());
+    let is_word_or_own_number = |(place, class): (usize, &String)| {
+        class.parse::<f64>().is_err() || *class == place.to_string()
+    };
+    let are_words = classes.iter().enumerate().all(is_word_or_own_number);
     let numbered = || label.parse().ok().filter(|&class| are_words && class < classes.len());
     classes.iter().position(|class| fold(class) == label).or_else(numbered)
 }
@@ -70,5 +73,6 @@ mod tests {
         let [words, numbers] = [["a", "b"], ["1", "2"]].map(|names| names.map(String::from));
         assert_eq!(["B", "1", "2"].map(|label| class_of(label, &words)), [Some(1), Some(1), None]);
         assert_eq!(["0", "1"].map(|label| class_of(label, &numbers)), [None, Some(0)]);
+        assert_eq!(class_of("1", &["0", "Tumor"].map(String::from)), Some(1));
     }
 }

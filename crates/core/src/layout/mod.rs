@@ -47,6 +47,15 @@ pub struct Calibration {
     pub microns_per_px: Option<f64>,
 }
 
+impl Calibration {
+    /// All that it says, and whatever else `other` does.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        let microns_per_px = self.microns_per_px.or(other.microns_per_px);
+        Self { swap_axes: self.swap_axes || other.swap_axes, microns_per_px }
+    }
+}
+
 /// The positions of a slide's patches, which are squares of one size and may overlap.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Layout {

@@ -13,7 +13,7 @@ use crate::catalog::Facts;
 use crate::cohort::class_of;
 use crate::evidence::Terms;
 use crate::file::{FileRef, Problem};
-use crate::layout::{Calibration, Layout};
+use crate::layout::{Calibration, Layout, Unit};
 use crate::metrics::{auc, most_probable};
 use crate::model::{ModelInfo, Reading};
 use crate::truth::Truth;
@@ -83,20 +83,38 @@ pub struct Prediction {
     pub doubt: Option<String>,
 }
 
-impl Prediction {
-    /// With other names for the classes, and its coordinates read as `calibration` says.
-    #[must_use]
-    pub fn amended(mut self, classes: Option<Vec<String>>, calibration: Calibration) -> Self {
-        if let (Subject::Attention(model), Some(classes)) = (&mut self.subject, classes) {
+/// What the user says of a prediction that its files do not.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Amendments {
+    /// Other names for the model's classes.
+    pub classes: Option<Vec<String>>,
+    /// How its coordinates are to be read.
+    pub calibration: Calibration,
+}
+
+impl Amendments {
+    /// A prediction as amended, which is copied only if that changes it and it is shared.
+    pub fn apply(self, mut prediction: Arc<Prediction>) -> Arc<Prediction> {
+        let Self { classes, calibration } = self;
+        if let Some(classes) = classes
+            && let Subject::Attention(model) = &mut Arc::make_mut(&mut prediction).subject
+        {
             model.classes = classes;
         }
-        if calibration != Calibration::default() {
-            self.layout = self.layout.map(|layout| Arc::new(layout.calibrated(calibration)));
-            self.label_from_annotations();
+        if let Some(layout) =
+            prediction.layout.clone().filter(|_| calibration != Calibration::default())
+        {
+            let amended = Arc::make_mut(&mut prediction);
+            amended.layout = Some(Arc::new(layout.calibrated(calibration)));
+            if calibration.swap_axes || layout.unit() != Unit::Pixel {
+                amended.label_from_annotations();
+            }
         }
-        self
+        prediction
     }
+}
 
+impl Prediction {
     /// Labels the patches by the annotations, unless a file has labelled them.
     pub fn label_from_annotations(&mut self) {
         if self.truth.as_ref().is_none_or(|truth| truth.annotated.is_some()) {

@@ -84,6 +84,8 @@ impl Field {
     /// The mean and the standard deviation, patch by patch, of one layer of several models.
     pub fn mean_and_spread(fields: &[&Self]) -> Option<[Self; 2]> {
         let (first, count) = (*fields.first()?, fields.len());
+        // Evidence against different rivals is not one layer.
+        fields.iter().all(|field| field.title == first.title).then_some(())?;
         let of_patch =
             |patch: usize| mean_and_deviation(fields.iter().map(move |field| field.values[patch]));
         let (means, deviations) = (0..first.values.len()).map(of_patch).collect::<Option<_>>()?;
@@ -141,6 +143,8 @@ mod tests {
         let [mean, spread] = Field::mean_and_spread(&fields.each_ref()).unwrap();
         assert_eq!((mean.values, spread.values), (vec![4.0, 5.0], vec![13_f32.sqrt(), 0.0]));
         assert_eq!(Field::mean_and_spread(&[&fields[0]]), None);
+        let other = Field::new("against another", "n", vec![0.0; 2]);
+        assert_eq!(Field::mean_and_spread(&[&fields[0], &other]), None);
     }
 
     #[test]

@@ -11,6 +11,7 @@ use crate::geometry::Transform;
 use crate::layout::Calibration;
 use crate::look::Look;
 use crate::model::ModelInfo;
+use crate::prediction::{Amendments, Prediction};
 
 /// All that is saved. Slides and models need not be open for it to hold something about them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -83,13 +84,23 @@ impl Work {
         given.map_or(&model.classes, |given| &given.classes)
     }
 
+    /// What this changes about a prediction.
+    pub fn amendments(&self, prediction: &Prediction) -> Amendments {
+        let renamed = prediction.model().filter(|model| self.classes(model) != model.classes);
+        let sheet = self.sheet(&prediction.name, prediction.patches());
+        Amendments {
+            classes: renamed.map(|model| self.classes(model).to_vec()),
+            calibration: sheet.map(|sheet| sheet.calibration).unwrap_or_default(),
+        }
+    }
+
     /// Names the classes of a model.
     pub fn name_classes(&mut self, names: ClassNames) {
         self.models.retain(|old| old.fingerprint != names.fingerprint);
         self.models.push(names);
     }
 
-    /// Takes in work that was saved. Its settings count, but no note or region here is lost.
+    /// Takes in work that was saved. Its settings count where it has any, and nothing else is lost.
     pub fn merge(&mut self, saved: Self) {
         self.look = saved.look;
         saved.models.into_iter().for_each(|names| self.name_classes(names));
@@ -103,7 +114,8 @@ impl Work {
             let new =
                 Vec::from_iter(regions.into_iter().filter(|new| !sheet.regions.contains(new)));
             sheet.regions.extend(new);
-            (sheet.calibration, sheet.picture) = (calibration, picture);
+            sheet.picture = picture.or(sheet.picture);
+            sheet.calibration = calibration.or(sheet.calibration);
         }
     }
 }
@@ -129,8 +141,11 @@ mod tests {
     #[test]
     fn reopening_loses_nothing_and_repeats_nothing() {
         let mut open = work("unsaved", 1);
+        open.slides[0].calibration = Calibration { swap_axes: true, microns_per_px: Some(0.5) };
+        open.slides[0].picture = Some(Transform::scaling(4.0));
+        let before = open.clone();
         open.merge(work("saved", 1));
-        assert_eq!(open, work("unsaved", 1));
+        assert_eq!(open, before);
 
         for _ in 0..2 {
             open.merge(work("necrosis", 2));

@@ -40,7 +40,10 @@ fn class(group: &str) -> Option<&str> {
 }
 
 fn vertices(annotation: Node) -> Result<Vec<Vec2>> {
-    let nodes = annotation.descendants().filter(|node| node.has_tag_name("Coordinate"));
+    let nodes = annotation
+        .children()
+        .flat_map(|list| list.children())
+        .filter(|node| node.has_tag_name("Coordinate"));
     let vertices = nodes.map(|node| {
         // The decimal mark may be that of the computer that saved it.
         let number = |name| node.attribute(name)?.replace(',', ".").parse::<f64>().ok();

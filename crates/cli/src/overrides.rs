@@ -1,18 +1,21 @@
 //! What the user says of a model and its slides that their files do not: in options, or in work
 //! that the page has saved.
 
+use std::sync::Arc;
+
 use anyhow::ensure;
 use milscope_core::cohort::are_class_names;
+use milscope_core::layout::Calibration;
 use milscope_core::model::ModelInfo;
-use milscope_core::prediction::Prediction;
-use milscope_core::work::{Sheet, Work};
+use milscope_core::prediction::{Amendments, Prediction};
+use milscope_core::work::Work;
 
 use crate::outputs::positive;
 
 /// Options that overrule saved work.
 #[derive(clap::Args)]
 #[command(next_help_heading = "What the files do not say")]
-pub struct Amendments {
+pub struct Overrides {
     /// The names of the model's classes, in order
     #[arg(long, value_delimiter = ',', value_name = "NAMES", requires = "model")]
     classes: Option<Vec<String>>,
@@ -26,7 +29,7 @@ pub struct Amendments {
     swap_axes: bool,
 }
 
-impl Amendments {
+impl Overrides {
     /// Fails unless the names, if any are given, suit the model.
     pub fn check(&self, model: &ModelInfo) -> anyhow::Result<()> {
         let count = model.classes.len();
@@ -39,14 +42,12 @@ impl Amendments {
         Ok(())
     }
 
-    /// A prediction as amended, and all else that was said of its slide.
-    pub fn apply(&self, work: &Work, prediction: Prediction) -> (Prediction, Sheet) {
-        let mut sheet =
-            work.sheet(&prediction.name, prediction.patches()).cloned().unwrap_or_default();
-        sheet.calibration.swap_axes |= self.swap_axes;
-        sheet.calibration.microns_per_px = self.mpp.or(sheet.calibration.microns_per_px);
-        let saved = || Some(work.classes(prediction.model()?).to_vec());
-        let classes = self.classes.clone().or_else(saved);
-        (prediction.amended(classes, sheet.calibration), sheet)
+    /// A prediction as these options and the saved work amend it.
+    pub fn apply(&self, work: &Work, prediction: Prediction) -> Arc<Prediction> {
+        let saved = work.amendments(&prediction);
+        let calibration = Calibration { swap_axes: self.swap_axes, microns_per_px: self.mpp };
+        let classes = self.classes.clone().or(saved.classes);
+        Amendments { classes, calibration: calibration.or(saved.calibration) }
+            .apply(Arc::new(prediction))
     }
 }
