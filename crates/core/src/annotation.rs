@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::{Transform, Vec2};
+use crate::geometry::{Rect, Transform, Vec2};
 use crate::layout::Layout;
 use crate::naming::fold;
 use crate::shape::Polygon;
@@ -27,6 +27,8 @@ pub struct Mark {
     pub class: Option<usize>,
     /// Where it is.
     pub form: Form,
+    /// The rectangle around it.
+    pub bounds: Rect,
 }
 
 /// Only an area labels patches.
@@ -38,6 +40,26 @@ pub enum Form {
     Line(Vec<Vec2>),
     /// One spot.
     Point(Vec2),
+}
+
+impl Mark {
+    /// Something drawn as `class`, or else as an exclusion.
+    pub fn new(class: Option<usize>, form: Form) -> Self {
+        let bounds = Rect::around(form.paths().flatten().copied()).unwrap_or_default();
+        Self { class, form, bounds }
+    }
+}
+
+impl Form {
+    /// Its vertices: a list for each ring of an area, and one for anything else.
+    pub fn paths(&self) -> impl Iterator<Item = &[Vec2]> {
+        let (rings, other) = match self {
+            Self::Area(area) => (&area.rings[..], None),
+            Self::Line(points) => (&[][..], Some(&points[..])),
+            Self::Point(point) => (&[][..], Some(std::slice::from_ref(point))),
+        };
+        rings.iter().map(Vec::as_slice).chain(other)
+    }
 }
 
 impl Annotations {
@@ -100,7 +122,7 @@ mod tests {
 
     fn strip(class: Option<usize>, left: f64, right: f64) -> Mark {
         let ring = [[left, 0.0], [right, 0.0], [right, 100.0], [left, 100.0]].map(Vec2::from);
-        Mark { class, form: Form::Area(Polygon { rings: vec![ring.to_vec()] }) }
+        Mark::new(class, Form::Area(Polygon { rings: vec![ring.to_vec()] }))
     }
 
     fn labels(annotations: &Annotations, layout: &Layout) -> Option<Vec<u8>> {

@@ -126,6 +126,14 @@ impl Rect {
         (self.min + self.max) / 2.0
     }
 
+    /// Whether the two overlap or touch.
+    pub fn meets(self, other: Self) -> bool {
+        self.min.x <= other.max.x
+            && other.min.x <= self.max.x
+            && self.min.y <= other.max.y
+            && other.min.y <= self.max.y
+    }
+
     /// Whether `point` lies inside.
     pub fn contains(self, point: Vec2) -> bool {
         (self.min.x..self.max.x).contains(&point.x) && (self.min.y..self.max.y).contains(&point.y)

@@ -29,7 +29,7 @@ impl Polygon {
     }
 
     /// The two ends of each side.
-    pub fn sides(&self) -> impl Iterator<Item = [Vec2; 2]> {
+    fn sides(&self) -> impl Iterator<Item = [Vec2; 2]> {
         let rings = self.rings.iter();
         rings.flat_map(|ring| ring.iter().zip(ring.iter().cycle().skip(1)).map(|(&a, &b)| [a, b]))
     }

@@ -1,10 +1,12 @@
 //! A complete picture of a slide's result: title, maps, legends and scale bar, as PNG.
+//!
+//! It is drawn and encoded a strip at a time, which stays in the processor's cache.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use milscope_core::camera::Camera;
 use milscope_core::colour::Rgb;
-
+use milscope_core::geometry::{Transform, Vec2};
 use milscope_render::{Figure, Key, Layer, Paint, Pixmap, ScaleBar};
 
 use crate::text::{BODY, TITLE};
@@ -19,95 +21,121 @@ const PIXELS_PER_METRE: u32 = 11_811;
 const COLUMNS: usize = 3;
 /// The figure's pixels to one of a screen's, for the width of lines.
 const PEN: f64 = 3.0;
+/// The height of a strip of the maps. The last is high enough for the scale bar.
+const STRIP: usize = 125;
 const WHITE: [u8; 4] = [u8::MAX; 4];
 
 /// Writes a figure. `picture` is the one that it names, decoded.
 pub fn write(figure: &Figure, picture: Option<&Picture>, out: impl Write) -> Result<(), Error> {
-    let image = draw(figure, picture);
-    let mut encoder = png::Encoder::new(out, image.width() as u32, image.height() as u32);
-    encoder.set_color(png::ColorType::Rgba);
-    encoder.set_compression(png::Compression::Fast);
-    let (xppu, yppu, unit) = (PIXELS_PER_METRE, PIXELS_PER_METRE, png::Unit::Meter);
-    encoder.set_pixel_dims(Some(png::PixelDimensions { xppu, yppu, unit }));
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(image.as_bytes())?;
-    Ok(writer.finish()?)
-}
-
-fn draw(figure: &Figure, picture: Option<&Picture>) -> Pixmap {
     let maps = Maps::new(figure, picture);
     let outlines = Key::of_outlines(figure.annotations.as_deref(), figure.region.is_some());
-    let legends =
-        figure.layers.iter().map(|layer| legend::draw(layer.legend(), outlines.as_ref(), PANE));
-    let legends = Vec::from_iter(legends);
-
-    let legend_top = maps.ground.height() + MARGIN / 2;
-    let row_height = legend_top + legends.iter().map(Pixmap::height).max().unwrap_or(0) + MARGIN;
+    let legends = Vec::from_iter(
+        figure.layers.iter().map(|layer| legend::draw(layer.legend(), outlines.as_ref(), PANE)),
+    );
+    let footer = legends.iter().map(Pixmap::height).max().unwrap_or(0) + 3 * MARGIN / 2;
     let rows = figure.layers.len().div_ceil(COLUMNS).max(1);
-    let columns = figure.layers.len().div_ceil(rows);
-    let mut image =
-        Pixmap::filled(MARGIN + columns * (PANE + MARGIN), HEADER + rows * row_height, WHITE);
+    let columns = figure.layers.len().div_ceil(rows).max(1);
+    let (width, height) = (left_of(columns), HEADER + rows * (maps.height + footer));
 
-    TITLE.write(&mut image, [MARGIN, 60], &figure.title);
-    BODY.write(&mut image, [MARGIN, 145], &figure.caption);
-    for (index, (layer, legend)) in figure.layers.iter().zip(&legends).enumerate() {
-        let [x, y] =
-            [MARGIN + index % columns * (PANE + MARGIN), HEADER + index / columns * row_height];
-        image.overlay(&maps.draw(layer), [x, y], 1.0);
-        image.overlay(legend, [x, y + legend_top], 1.0);
+    let mut encoder = png::Encoder::new(out, width as u32, height as u32);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_compression(png::Compression::Fastest);
+    let (xppu, yppu, unit) = (PIXELS_PER_METRE, PIXELS_PER_METRE, png::Unit::Meter);
+    encoder.set_pixel_dims(Some(png::PixelDimensions { xppu, yppu, unit }));
+    let mut file = encoder.write_header()?;
+    let mut pixels = file.stream_writer_with_size(1 << 16)?;
+    let mut strip = |height, draw: &dyn Fn(&mut Pixmap)| -> io::Result<()> {
+        let mut strip = Pixmap::filled(width, height, WHITE);
+        draw(&mut strip);
+        pixels.write_all(strip.as_bytes())
+    };
+
+    strip(HEADER, &|strip| {
+        TITLE.write(strip, [MARGIN, 60], &figure.title);
+        BODY.write(strip, [MARGIN, 145], &figure.caption);
+    })?;
+    for (layers, legends) in figure.layers.chunks(columns).zip(legends.chunks(columns)) {
+        for bottom in
+            (0..maps.height.div_ceil(STRIP)).rev().map(|below| maps.height - below * STRIP)
+        {
+            let top = bottom.saturating_sub(STRIP);
+            strip(bottom - top, &|strip| maps.draw(layers, top, strip))?;
+        }
+        strip(footer, &|strip| {
+            for (column, legend) in legends.iter().enumerate() {
+                strip.paste(legend, [left_of(column), MARGIN / 2]);
+            }
+        })?;
     }
-    image
+    pixels.finish()?;
+    Ok(file.finish()?)
+}
+
+fn left_of(column: usize) -> usize {
+    MARGIN + column * (PANE + MARGIN)
 }
 
 /// What all the maps of a figure share.
 struct Maps<'a> {
     figure: &'a Figure,
-    camera: Camera,
-    /// The tissue, or plain white.
-    ground: Pixmap,
+    picture: Option<(&'a Picture, Transform)>,
+    height: usize,
+    map_from_slide: Transform,
 }
 
 impl<'a> Maps<'a> {
-    fn new(figure: &'a Figure, picture: Option<&Picture>) -> Self {
+    fn new(figure: &'a Figure, picture: Option<&'a Picture>) -> Self {
         let extent = figure.window.size();
         let height = ((PANE as f64 * extent.y / extent.x).ceil() as usize).clamp(PANE / 10, PANE);
-        let mut ground = Pixmap::filled(PANE, height, WHITE);
-        let camera = Camera::fitting(figure.window, ground.size());
-        if let Some((picture, (_, slide_from_picture))) = picture.zip(figure.picture.as_ref()) {
-            let image_from_slide = camera.screen_from_slide(ground.size());
-            picture.paint(&mut ground, image_from_slide * *slide_from_picture);
-        }
-        Self { figure, camera, ground }
+        let size = Vec2::new(PANE as f64, height as f64);
+        let map_from_slide = Camera::fitting(figure.window, size).screen_from_slide(size);
+        let picture = picture.zip(figure.picture.as_ref().map(|(_, placement)| *placement));
+        Self { figure, picture, height, map_from_slide }
     }
 
-    fn draw(&self, layer: &Layer) -> Pixmap {
+    /// Draws maps side by side on `strip`, from their row `top` down.
+    fn draw(&self, layers: &[Layer], top: usize, strip: &mut Pixmap) {
         let Figure { layout, opacity, annotations, region, .. } = self.figure;
-        let mut map = self.ground.clone();
-        let mut lay = |ink: &dyn Paint, opacity| {
-            let mut sheet = Pixmap::filled(map.width(), map.height(), [0; 4]);
-            ink.paint(&mut sheet, layout, self.camera.screen_from_slide(map.size()), PEN);
-            map.overlay(&sheet, [0, 0], opacity);
+        let strip_from_slide =
+            Transform::shift(Vec2::new(0.0, -(top as f64))) * self.map_from_slide;
+        let rows = strip.height();
+        let sheet = |ink: &dyn Paint| {
+            let mut sheet = Pixmap::filled(PANE, rows, [0; 4]);
+            ink.paint(&mut sheet, layout, strip_from_slide, PEN);
+            sheet
         };
-        lay(layer, *opacity);
-        if let Some(annotations) = annotations {
-            lay(&**annotations, 1.0);
+        let tissue = self.picture.map(|(picture, slide_from_picture)| {
+            let mut tissue = Pixmap::filled(PANE, rows, WHITE);
+            picture.paint(&mut tissue, strip_from_slide * slide_from_picture);
+            tissue
+        });
+        let outlines =
+            [annotations.as_deref().map(|ink| sheet(ink)), region.as_ref().map(|ink| sheet(ink))];
+        let bar = ScaleBar::fitting(layout, self.map_from_slide.scale, PANE as f64 / 5.0);
+        let bar = bar.filter(|_| top + rows == self.height).as_ref().map(draw_scale_bar);
+
+        for (column, layer) in layers.iter().enumerate() {
+            let corner = [left_of(column), 0];
+            if let Some(tissue) = &tissue {
+                strip.paste(tissue, corner);
+            }
+            strip.overlay(&sheet(layer), corner, *opacity);
+            for outlines in outlines.iter().flatten() {
+                strip.overlay(outlines, corner, 1.0);
+            }
+            if let Some(bar) = &bar {
+                strip.paste(bar, [corner[0] + 20, 5]);
+            }
         }
-        if let Some(region) = region {
-            lay(region, 1.0);
-        }
-        if let Some(bar) = ScaleBar::fitting(layout, self.camera.zoom, PANE as f64 / 5.0) {
-            draw_scale_bar(&mut map, &bar);
-        }
-        map
     }
 }
 
-fn draw_scale_bar(map: &mut Pixmap, ScaleBar { pixels, label }: &ScaleBar) {
+fn draw_scale_bar(ScaleBar { pixels, label }: &ScaleBar) -> Pixmap {
     const PADDING: usize = 20;
 
     let length = pixels.round() as usize;
     let mut plate = Pixmap::filled(length.max(BODY.width(label)) + 2 * PADDING, 100, WHITE);
     BODY.write(&mut plate, [PADDING, 14], label);
-    plate.overlay(&Pixmap::filled(length, 12, Rgb(0, 0, 0).to_rgba()), [PADDING, 68], 1.0);
-    map.overlay(&plate, [PADDING, map.height() - plate.height() - PADDING], 1.0);
+    plate.paste(&Pixmap::filled(length, 12, Rgb(0, 0, 0).to_rgba()), [PADDING, 68]);
+    plate
 }

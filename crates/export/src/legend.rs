@@ -24,7 +24,7 @@ pub(crate) fn draw(legend: &Legend, outlines: Option<&Key>, width: usize) -> Pix
 
     let mut strip = Pixmap::filled(width, LINE * lines.drawn.len(), [u8::MAX; 4]);
     for (number, line) in lines.drawn.iter().enumerate() {
-        strip.overlay(line, [0, number * LINE], 1.0);
+        strip.paste(line, [0, number * LINE]);
     }
     strip
 }
@@ -80,5 +80,5 @@ impl Lines {
 }
 
 fn block(line: &mut Pixmap, x: usize, width: usize, colour: Rgb) {
-    line.overlay(&Pixmap::filled(width, RAMP[1], colour.to_rgba()), [x, 4], 1.0);
+    line.paste(&Pixmap::filled(width, RAMP[1], colour.to_rgba()), [x, 4]);
 }

@@ -16,24 +16,39 @@ impl Paint for Annotations {
     fn paint(&self, image: &mut Pixmap, layout: &Layout, image_from_slide: Transform, pen: f64) {
         let Some(px_per_unit) = layout.px_per_unit() else { return };
         let image_from_px = image_from_slide * Transform::scaling(px_per_unit.recip());
+        let in_view = image_from_px.inverse().rect(Rect::of_size(image.size()).grown(5.0 * pen));
+        let marks = Vec::from_iter(self.marks.iter().filter(|mark| mark.bounds.meets(in_view)));
         for (edging, radius) in [(Some(Rgb(255, 255, 255)), 1.9), (None, 1.0)] {
-            for Mark { class, form } in &self.marks {
+            for Mark { class, form, .. } in &marks {
                 let colour = edging.unwrap_or_else(|| colour(*class));
-                let mut draw = |ends: [Vec2; 2], radius: f64| {
-                    line(image, ends.map(|end| image_from_px.point(end)), radius * pen, colour);
-                };
-                match form {
-                    Form::Area(area) => area.sides().for_each(|side| draw(side, radius)),
-                    Form::Line(points) => {
-                        for &ends in points.array_windows() {
-                            draw(ends, radius);
-                        }
+                let radius = pen * (radius + if let Form::Point(_) = form { 2.0 } else { 0.0 });
+                for path in form.paths() {
+                    let sides = coarse_sides(
+                        path,
+                        matches!(form, Form::Area(_)),
+                        pen / image_from_px.scale,
+                    );
+                    for side in sides.filter(|&[a, b]| {
+                        Rect::square(a, 0.0).union(Rect::square(b, 0.0)).meets(in_view)
+                    }) {
+                        line(image, side.map(|end| image_from_px.point(end)), radius, colour);
                     }
-                    Form::Point(point) => draw([*point; 2], radius + 2.0),
                 }
             }
         }
     }
+}
+
+/// A path's sides, passing over vertices within `step` of the last. An outline that was drawn
+/// close up has hundreds to a pixel when seen from afar.
+fn coarse_sides(path: &[Vec2], is_closed: bool, step: f64) -> impl Iterator<Item = [Vec2; 2]> {
+    let end = if is_closed { path.first() } else { path.last() };
+    let vertices = path.iter().map(|vertex| (vertex, false)).chain(end.map(|end| (end, true)));
+    let mut from = path.first().copied().unwrap_or_default();
+    vertices.filter_map(move |(&to, is_end)| {
+        let is_far = (to.x - from.x).abs() > step || (to.y - from.y).abs() > step;
+        (is_far || is_end).then(|| [std::mem::replace(&mut from, to), to])
+    })
 }
 
 /// Draws all that is within `radius` of a segment, with smooth edges.
@@ -69,6 +84,18 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn a_coarse_path_keeps_its_ends() {
+        let path = [0.0, 0.5, 3.0, 3.5].map(Vec2::splat);
+        let sides = |is_closed| {
+            Vec::from_iter(
+                coarse_sides(&path, is_closed, 1.0)
+                    .map(|side| side.map(|end| (10.0 * end.x) as i32)),
+            )
+        };
+        assert_eq!([sides(false), sides(true)], [[[0, 30], [30, 35]], [[0, 30], [30, 0]]]);
+    }
 
     proptest! {
         #[test]

@@ -56,13 +56,27 @@ impl Pixmap {
         (x < self.width && y < self.height).then(|| &mut self.pixels[y * self.width + x])
     }
 
+    /// Replaces pixels with those of another image, whose top-left corner is at `[x, y]`.
+    pub fn paste(&mut self, other: &Self, corner: [usize; 2]) {
+        for (under, over) in self.rows_under(other, corner) {
+            under.copy_from_slice(over);
+        }
+    }
+
     /// Lays another image over this one, which is opaque, with its top-left corner at `[x, y]`.
-    pub fn overlay(&mut self, other: &Self, [x, y]: [usize; 2], opacity: f32) {
-        for (y, row) in (y..self.height).zip(other.pixels.chunks(other.width)) {
-            for (under, over) in
-                self.row_mut(y)[x..].iter_mut().zip(row).filter(|(_, over)| over[3] > 0)
+    pub fn overlay(&mut self, other: &Self, corner: [usize; 2], opacity: f32) {
+        for (under, over) in self.rows_under(other, corner) {
+            if opacity < 1.0
+                || over.iter().fold(false, |any, over| any | (1..u8::MAX).contains(&over[3]))
             {
-                Self::tint(under, *over, opacity * f32::from(over[3]) / 255.0);
+                for (under, over) in under.iter_mut().zip(over).filter(|(_, over)| over[3] > 0) {
+                    Self::tint(under, *over, opacity * f32::from(over[3]) / 255.0);
+                }
+            } else {
+                // The usual case, which is vectorised.
+                for (under, over) in under.iter_mut().zip(over) {
+                    *under = if u32::from_le_bytes(*over) >> 24 == 0 { *under } else { *over };
+                }
             }
         }
     }
@@ -72,5 +86,16 @@ impl Pixmap {
         for (old, new) in pixel.iter_mut().zip(colour).take(3) {
             *old = (f32::from(*old) + (f32::from(new) - f32::from(*old)) * share + 0.5) as u8;
         }
+    }
+
+    /// The rows of another image, each with the part of this one that it would cover.
+    fn rows_under<'a>(
+        &'a mut self,
+        other: &'a Self,
+        [x, y]: [usize; 2],
+    ) -> impl Iterator<Item = (&'a mut [Rgba], &'a [Rgba])> {
+        let width = other.width.min(self.width - x);
+        let rows = self.pixels.chunks_mut(self.width).skip(y).zip(other.pixels.chunks(other.width));
+        rows.map(move |(under, over)| (&mut under[x..][..width], &over[..width]))
     }
 }

@@ -23,7 +23,7 @@ fn add(annotations: &mut Annotations, class: Option<&str>, forms: Vec<Form>) -> 
     let class = class.map(|name| {
         annotations.class(Some(name.trim()).filter(|name| !name.is_empty()).unwrap_or(UNCLASSIFIED))
     });
-    annotations.marks.extend(forms.into_iter().map(|form| Mark { class, form }));
+    annotations.marks.extend(forms.into_iter().map(|form| Mark::new(class, form)));
     match annotations.classes.len() {
         count if count > limits::ANNOTATION_CLASSES => Err(Error::TooLarge {
             what: "or more classes of annotation",
