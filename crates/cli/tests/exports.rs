@@ -158,10 +158,7 @@ fn a_picture_is_aligned_under_the_patches_and_microns_give_a_scale_bar() {
     let patches = 42.0 * (256.0 * 2000.0 / 2668.0_f64).powi(2);
     assert!((bare[&TISSUE] as f64 / patches - 1.0).abs() < 0.05, "{}", bare[&TISSUE]);
     assert!(covered[&TISSUE] < bare[&TISSUE] / 50, "only the gaps between patches are left");
-    assert!(
-        draw("--opacity 0 --picture-scale 24")[&TISSUE] < bare[&TISSUE] / 2,
-        "it is out of view"
-    );
+    assert!(!draw("--opacity 0 --picture-scale 24").contains_key(&TISSUE), "it is out of view");
 
     // 200 µm are 400 px of the slide and 300 of the figure, in a bar 12 thick.
     assert_eq!([bare.get(&[0, 0, 0, 255]), covered.get(&[0, 0, 0, 255])], [None, Some(&3600)]);
