@@ -1,8 +1,8 @@
 // Serves one version of the site, with or without a network.
 //
 // The build puts `SITE` in front of this script, so that the script changes whenever a file does.
-// A file is kept only if it has the hash listed there, and a new version takes over only when no
-// page is using the old one. So a page never meets a file of another version.
+// A file is kept only if it has the hash listed there, and a new version takes over only at the
+// request of a page that is starting, when no other is using the old one.
 
 const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
 const { scope } = worker.registration;

@@ -10,6 +10,10 @@ const { glue, wasm } = /** @type {HTMLElement} */ (document.querySelector("scrip
  * @property {(files: File[], settings: Record<string, string>) => Promise<object>} open
  */
 
+const loaded = new Promise((resolve) => {
+  addEventListener("load", () => setTimeout(resolve, 250));
+});
+
 /** Browsers have it only over HTTPS, and not in every frame. */
 const offline = async () => Promise.resolve(navigator.serviceWorker);
 
@@ -18,13 +22,17 @@ async function update() {
   const workers = await offline();
   const waiting = workers.controller && (await workers.getRegistration())?.waiting;
   if (!waiting) return;
+  // The old version steps down only while it is idle. If that is slow in coming, it runs once more.
+  await loaded;
   await new Promise((carryOn) => {
     workers.oncontrollerchange = () => {
       location.reload();
     };
     workers.onmessage = carryOn;
+    setTimeout(carryOn, 3000);
     waiting.postMessage("take over");
   });
+  workers.oncontrollerchange = null;
 }
 
 async function start() {

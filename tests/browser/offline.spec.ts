@@ -89,8 +89,12 @@ test("an update waits until no page uses the old version, and is never mixed int
   await page.getByRole("button", { name: /^Patches/ }).click();
   await expect(app.alert).toContainText("reload the page");
 
-  await page.reload();
-  await expect(page).toHaveTitle("Updated");
+  // Chromium now and then keeps the old version until it has been idle for half a minute.
+  await expect(async () => {
+    await page.reload();
+    await expect(app.slideName).toBeVisible();
+    await expect(page).toHaveTitle("Updated", { timeout: 35_000 });
+  }).toPass({ timeout: 150_000 });
   await expect(app.slideName).toBeVisible();
   expect((await app.export("Patches")).name).toBe("idc_14082_attention.csv");
   expect(await page.evaluate(() => caches.keys())).toHaveLength(1);
