@@ -110,7 +110,7 @@ pub enum Response {
     /// A picture has been placed.
     Aligned(Alignment),
     /// An export is ready.
-    Written(Vec<u8>),
+    Written(#[serde(with = "serde_bytes")] Vec<u8>),
     /// A file is at fault, and another engine would refuse it too.
     Refused(Problem),
     /// The worker is at fault and must be replaced. This can come at any time.
