@@ -141,9 +141,7 @@ test("names that look like markup or formulas stay text", async ({ app, page }) 
   const rows = (await app.export("Table")).bytes.toString().split("\n");
   expect(rows[1]).toMatch(/^<b>x,42,'=2\+2,.*,'@SUM\(1\) <b>y<\/b>,/);
   expect(rows[2]).toMatch(/^'=1\+1,42,<b>x<\/b>,/);
-  expect(page.url()).toBe(
-    `${app.host.url}?engine=cpu#view=cohort&tab=notes`.slice(0, page.url().length),
-  );
+  await expect(page).toHaveURL(`${app.host.url}?engine=cpu#view=cohort&tab=notes`);
 });
 
 test("an export is of the slide on screen, though the menu was opened on another", async ({
