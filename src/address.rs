@@ -45,8 +45,8 @@ pub fn keep_in_step(Workspace { look, place, .. }: Workspace) {
             let replace = |history: web_sys::History| {
                 history.replace_state_with_url(&JsValue::NULL, "", Some(&address))
             };
-            // A sandboxed frame may not have an address to change.
             use_up_frame();
+            // A sandboxed frame may not have an address to change.
             drop(window().history().and_then(replace));
         },
     );

@@ -164,7 +164,7 @@ impl Layers {
 }
 
 fn shade(prediction: &Prediction, look: Look) -> Option<Arc<Shading>> {
-    Shading::of(prediction, look).ok().map(Arc::new)
+    Shading::of(prediction, look).map(Arc::new)
 }
 
 /// The look with its class settled by the model in use, since others may predict another.

@@ -86,7 +86,7 @@ impl Figure {
         let layout = Arc::clone(prediction.layout.as_ref()?);
         let truth = Some(look.showing(Measure::Truth))
             .filter(|_| look.truth && look.layer != Measure::Truth);
-        let layer = |look| Some(Layer::new(&Shading::of(prediction, look).ok()?, look));
+        let layer = |look| Some(Layer::new(&Shading::of(prediction, look)?, look));
         let picture = prediction.picture.clone().zip(picture);
 
         let verdict = prediction.verdict().map(|(title, figure)| format!("{title}, {figure}"));

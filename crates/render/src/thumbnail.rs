@@ -32,7 +32,7 @@ impl Thumbnail {
         let layout = prediction.layout.as_deref()?;
         let layer = if prediction.targets() == 2 { Measure::Evidence } else { Measure::Percentile };
         let look = Look::default().showing(layer).fitted_to(prediction);
-        let layer = Layer::new(&Shading::of(prediction, look).ok()?, look);
+        let layer = Layer::new(&Shading::of(prediction, look)?, look);
         let Key::Ramp { colours, .. } = layer.legend().key else { return None };
 
         let [width, height] = Self::SIZE;

@@ -22,7 +22,7 @@ use milscope_export::{Picture, figure, qupath, tables};
 use milscope_render::{Figure, Table};
 
 pub use self::options::{Kind, Options, ScaleName, positive};
-use crate::terminal::{printable, unless_mere_warning};
+use crate::terminal::{note, unless_mere_warning};
 
 /// A folder that results are written to.
 pub struct Outputs {
@@ -110,8 +110,8 @@ impl Outputs {
     ) -> anyhow::Result<()> {
         let &Slide { prediction, look, ref stem, .. } = slide;
         if prediction.layout.is_none() {
-            let name = printable(&prediction.name);
-            eprintln!("note: {name} has no coordinates, so it has a table but no heatmap.");
+            let name = &prediction.name;
+            note(format_args!("{name} has no coordinates, so it has a table but no heatmap."));
             return Ok(());
         }
         if let Some(obstacle) = look.layer.obstacle(prediction) {

@@ -117,11 +117,13 @@ impl Measure {
 }
 
 impl Shading {
-    /// The layer that `look` asks for, or else why the prediction does not have it.
-    pub fn of(prediction: &Prediction, look: Look) -> Result<Self, &'static str> {
-        look.layer.obstacle(prediction).map_or(Ok(()), Err)?;
+    /// The layer that `look` asks for, if the prediction has it. [`Measure::obstacle`] says why not.
+    pub fn of(prediction: &Prediction, look: Look) -> Option<Self> {
+        if look.layer.obstacle(prediction).is_some() {
+            return None;
+        }
         let class = look.class_of(prediction);
-        let shading = match look.layer {
+        match look.layer {
             Measure::Percentile => Some(Self::Field(attention::percentiles(prediction, look))),
             Measure::Share => attention::shares(prediction, look).map(Self::Field),
             Measure::Score => Some(Self::Field(attention::scores(prediction, look))),
@@ -131,8 +133,7 @@ impl Shading {
                 prediction.truth.as_ref().map(categories::truth).map(Self::Categories)
             }
             Measure::Errors => categories::errors(prediction).map(Self::Categories),
-        };
-        shading.ok_or("This slide does not have that layer.")
+        }
     }
 
     /// The numbers, if that is what it has.
