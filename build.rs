@@ -7,10 +7,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-const SOURCES: [&str; 8] = [
+const SOURCES: [&str; 9] = [
     "Cargo.lock",
     "crates/core/src",
     "crates/formats/src",
+    "crates/kernels/src",
     "crates/models/src",
     "crates/engine/src",
     "crates/render/src",

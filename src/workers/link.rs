@@ -4,14 +4,13 @@ use futures::StreamExt;
 use futures::channel::mpsc::{self, UnboundedReceiver};
 use gloo::events::EventListener;
 use js_sys::{Array, Map, Uint8Array};
-use leptos::prelude::window;
 use milscope_core::messages::{Message, Progress, Response, decode, encode};
 use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{
-    Blob, BlobPropertyBag, ErrorEvent, MessageEvent, Url, Worker, WorkerOptions, WorkerType,
-};
+use web_sys::{ErrorEvent, MessageEvent, Url, Worker, WorkerOptions, WorkerType};
 
-const BUILD: &str = env!("MILSCOPE_BUILD");
+use super::program::{BUILD, Program};
+
+const NOT_FETCHED: &str = "its code could not be fetched";
 
 /// A running worker, which is terminated when this is dropped.
 pub struct Link {
@@ -29,8 +28,9 @@ enum News {
 
 impl Link {
     /// Starts fetching and running a worker. Errors, here and below, say why it failed.
-    pub fn start(program: &str) -> Result<Self, String> {
-        let script = starter_script(program).map_err(describe)?;
+    pub fn start(program: &Program) -> Result<Self, String> {
+        let module = program.module().map_err(describe)?;
+        let script = program.starter().map_err(describe)?;
         let options = WorkerOptions::new();
         options.set_type(WorkerType::Module);
         let worker = Worker::new_with_options(&script, &options).map_err(describe)?;
@@ -43,6 +43,12 @@ impl Link {
             })
         };
         let listeners = [listen("message", message), listen("error", crash)];
+        let starting = worker.clone();
+        leptos::task::spawn_local(async move {
+            if module.await.is_none_or(|module| starting.post_message(&module).is_err()) {
+                drop(sender.unbounded_send(Err(NOT_FETCHED.to_owned())));
+            }
+        });
         Ok(Self { worker, script, ready: false, news, _listeners: listeners })
     }
 
@@ -79,24 +85,6 @@ impl Drop for Link {
     }
 }
 
-/// The address of a script that starts a worker.
-///
-/// It is a blob because a worker started from one inherits the page's content security policy,
-/// while a worker started from a file gets only that of its HTTP headers, which is none.
-fn starter_script(name: &str) -> Result<String, JsValue> {
-    let page = window().location().href()?;
-    let address = |ending| Url::new_with_base(&format!("{name}{ending}?{BUILD}"), &page);
-    let (glue, wasm) = (address(".js")?.href(), address("_bg.wasm")?.href());
-    let source = format!(
-        "import start from {glue:?}; start({{ module_or_path: {wasm:?} }}).catch(reportError);"
-    );
-
-    let options = BlobPropertyBag::new();
-    options.set_type("text/javascript");
-    let blob = Blob::new_with_str_sequence_and_options(&Array::of1(&source.into()), &options)?;
-    Url::create_object_url_with_blob(&blob)
-}
-
 fn message(event: &web_sys::Event) -> Result<News, String> {
     let data = event.unchecked_ref::<MessageEvent>().data();
     match data.as_string().as_deref() {
@@ -112,7 +100,7 @@ fn message(event: &web_sys::Event) -> Result<News, String> {
 
 fn crash(event: &web_sys::Event) -> Result<News, String> {
     let thrown = event.dyn_ref().map(ErrorEvent::message);
-    Err(thrown.unwrap_or_else(|| "its code could not be fetched".to_owned()))
+    Err(thrown.unwrap_or_else(|| NOT_FETCHED.to_owned()))
 }
 
 fn describe(error: JsValue) -> String {

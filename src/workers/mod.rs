@@ -1,75 +1,58 @@
 //! The page's workers: which engine gets a job, and who takes over when one fails.
 
 mod adapter;
+mod crew;
+mod gpu;
 mod link;
+mod post;
+mod program;
 mod turns;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
+use std::rc::Rc;
 
-use futures::FutureExt;
-use futures::future::{LocalBoxFuture, Shared};
 use js_sys::Map;
+use milscope_core::catalog::SlideFiles;
 use milscope_core::messages::{Message, Progress, Request, Response};
+use milscope_core::model::ModelRef;
 use milscope_render::Order;
 use web_sys::File;
 
-use self::link::Link;
+use self::crew::Crew;
+use self::gpu::Gpu;
+use self::post::Post;
+use self::program::Program;
 pub use self::turns::Turns;
 
-/// Whether a job should wait for the GPU engine, which is slow to fetch and to start.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Haste {
-    /// Use the GPU if there is one.
-    Normal,
-    /// Use the CPU, unless the address asks for the GPU.
-    AtOnce,
-}
-
-/// Holds the user's files and gets work done on them. Dropping a future stops its worker.
+/// Holds the user's files and gets work done on them. Dropping a future stops its workers.
 pub struct Workers {
     /// By [`FileRef::id`](milscope_core::file::FileRef::id).
     files: RefCell<Vec<File>>,
     /// Apart from the others, so that a drop is answered while a long job runs.
     reader: Post,
-    cpu: Post,
-    gpu: Post,
+    crew: Crew,
+    gpu: Gpu,
     exporter: Post,
-    gpu_forced: bool,
-    gpu_offered: Shared<LocalBoxFuture<'static, Result<(), &'static str>>>,
-    gpu_failure: RefCell<Option<String>>,
 }
 
 impl Workers {
-    /// Starts the CPU workers and looks for a GPU, as `?engine=` allows.
+    /// Starts the CPU workers and looks for a GPU.
     pub fn start() -> Self {
-        let asked = crate::address::query("engine").pop();
-        let gpu_forced = asked.as_deref() == Some("webgpu");
-        let gpu_offered = async move {
-            match asked.as_deref() {
-                Some("cpu") => Err("the address asks for it"),
-                _ => adapter::probe(gpu_forced).await,
-            }
-        };
-        let workers = Self {
+        let program = Rc::new(Program::for_cpu());
+        let reader = Post::new(Rc::clone(&program));
+        reader.warm_up();
+        Self {
             files: RefCell::default(),
-            reader: Post::new("worker-cpu"),
-            cpu: Post::new("worker-cpu"),
-            gpu: Post::new("worker-gpu"),
-            exporter: Post::new("worker-export"),
-            gpu_forced,
-            gpu_offered: gpu_offered.boxed_local().shared(),
-            gpu_failure: RefCell::default(),
-        };
-        workers.reader.warm_up();
-        workers.cpu.warm_up();
-        workers
+            reader,
+            crew: Crew::start(&program),
+            gpu: Gpu::look(),
+            exporter: Post::new(Program::new("worker-export")),
+        }
     }
 
-    /// Starts fetching the GPU engine, if it is going to be used.
-    pub async fn warm_up_gpu(&self) {
-        if self.why_not_gpu(Haste::Normal).await.is_none() {
-            self.gpu.warm_up();
-        }
+    /// Gets the GPU ready for a model, if it is going to be used.
+    pub async fn warm_up_gpu(&self, model: &ModelRef) {
+        self.gpu.check(model, &self.attachments(&Request::Describe(model.clone()))).await;
     }
 
     /// Keeps a file and gives its id.
@@ -95,7 +78,7 @@ impl Workers {
         request: &Request,
         progress: &dyn Fn(Progress),
     ) -> Result<Response, String> {
-        self.cpu.call_twice(request, &self.attachments(request), progress).await
+        self.crew.lead.call_twice(request, &self.attachments(request), progress).await
     }
 
     /// Has a picture placed or a file written.
@@ -103,35 +86,29 @@ impl Workers {
         self.exporter.call_twice(order, &self.attachments(order), &drop).await
     }
 
-    /// Answers a request on the best engine that works, and says why if that was not the GPU.
-    pub async fn compute(
+    /// Runs a model on the best engine that is ready, and says why if that was not the GPU.
+    pub async fn predict(
         &self,
-        request: &Request,
-        haste: Haste,
+        model: &ModelRef,
+        slide: &SlideFiles,
         progress: &dyn Fn(Progress),
     ) -> Result<(Response, Option<String>), String> {
-        let files = self.attachments(request);
-        let mut failure = None;
-        if self.why_not_gpu(haste).await.is_none() {
-            match self.gpu.call(request, &files, progress).await {
+        let whole =
+            Request::Predict { model: model.clone(), slide: slide.clone(), done: Vec::new() };
+        let (files, mut failure) = (self.attachments(&whole), None);
+        if self.gpu.why_not(model).await.is_none() {
+            match self.gpu.post.call(&whole, &files, progress).await {
                 Ok(response) => return Ok((response, None)),
-                Err(cause) => failure = Some(format!("WebGPU failed: {cause}")),
+                Err(cause) => failure = Some(cause),
             }
         }
-        let response = self.cpu.call_twice(request, &files, progress).await?;
+        let before = self.gpu.why_not(model).await;
+        let response = self.crew.predict((model, slide), &files, progress).await?;
         // What the CPU refuses too is the file's fault, and is not held against the GPU.
-        if failure.is_some() && !matches!(response, Response::Refused(_)) {
-            self.gpu_failure.replace(failure);
+        if let Some(cause) = failure.filter(|_| !matches!(response, Response::Refused(_))) {
+            self.gpu.give_up(&cause);
         }
-        Ok((response, self.why_not_gpu(haste).await))
-    }
-
-    async fn why_not_gpu(&self, haste: Haste) -> Option<String> {
-        if haste == Haste::AtOnce && !self.gpu_forced {
-            return Some("the example is too small to need a GPU".to_owned());
-        }
-        let unfit = self.gpu_offered.clone().await.err().map(str::to_owned);
-        unfit.or_else(|| self.gpu_failure.borrow().clone())
+        Ok((response, self.gpu.why_not(model).await.or(before)))
     }
 
     fn attachments(&self, request: &impl Message) -> Map {
@@ -140,50 +117,5 @@ impl Workers {
             attached.set(&file.id.into(), &held[file.id]);
         }
         attached
-    }
-}
-
-/// A place for one worker, which is started when needed and replaced when it fails.
-struct Post {
-    program: &'static str,
-    idle: Cell<Option<Link>>,
-}
-
-impl Post {
-    fn new(program: &'static str) -> Self {
-        Self { program, idle: Cell::default() }
-    }
-
-    fn take(&self) -> Result<Link, String> {
-        self.idle.take().map_or_else(|| Link::start(self.program), Ok)
-    }
-
-    fn warm_up(&self) {
-        self.idle.set(self.take().ok());
-    }
-
-    async fn call(
-        &self,
-        request: &impl Message,
-        files: &Map,
-        progress: &dyn Fn(Progress),
-    ) -> Result<Response, String> {
-        let mut link = self.take()?;
-        let response = link.call(request, files, progress).await?;
-        self.idle.set(Some(link));
-        Ok(response)
-    }
-
-    /// Gives a fresh worker one more try, there being no other engine to fall back to.
-    async fn call_twice(
-        &self,
-        request: &impl Message,
-        files: &Map,
-        progress: &dyn Fn(Progress),
-    ) -> Result<Response, String> {
-        match self.call(request, files, progress).await {
-            Err(_) => self.call(request, files, progress).await,
-            response => response,
-        }
     }
 }

@@ -29,7 +29,7 @@ impl Workspace {
         files.retain(|_| problems.is_empty());
 
         let (backstage, mut catalog) = (self.backstage(), Catalog::default());
-        let turn = backstage.opening.take().await;
+        let _turn = backstage.opening.take().await;
         let added = catalog.add(self.recognise(files).await);
         if let Some(file) = added.models.into_iter().next() {
             self.example_model
@@ -41,8 +41,6 @@ impl Workspace {
         } else {
             self.in_example.set(false);
         }
-        drop(turn);
-        backstage.workers.warm_up_gpu().await;
     }
 
     /// Opens files from the page's own site in the place of the example.

@@ -12,7 +12,6 @@ use milscope_render::Order;
 
 use super::{Job, Shown, Workspace, crashed};
 use crate::clock::now;
-use crate::workers::Haste;
 
 /// The place of a job that is not one of a batch.
 const ALONE: (usize, usize) = (1, 1);
@@ -79,6 +78,14 @@ impl Workspace {
         self.noting_faults(file, self.backstage().workers.fulfil(order).await)
     }
 
+    pub(super) fn warm_up_gpu(self, model: Option<ModelRef>) {
+        if let Some(model) = model {
+            leptos::task::spawn_local(
+                async move { self.backstage().workers.warm_up_gpu(&model).await },
+            );
+        }
+    }
+
     pub(super) async fn unless_cancelled<T>(self, work: impl Future<Output = T>) -> Option<T> {
         let (work, handle) = abortable(work);
         let running = &self.backstage().running;
@@ -109,9 +116,7 @@ impl Workspace {
         let job = Announcement::new(self, slide, place);
         let (started, progress) = (now(), |progress| job.advance(progress));
         let answer = if let Some(model) = model {
-            let request = Request::Predict { model: model.clone(), slide: slide.clone() };
-            let haste = if self.in_example.get_untracked() { Haste::AtOnce } else { Haste::Normal };
-            backstage.workers.compute(&request, haste, &progress).await
+            backstage.workers.predict(model, slide, &progress).await
         } else {
             let preview =
                 backstage.workers.on_cpu(&Request::Preview(slide.clone()), &progress).await;

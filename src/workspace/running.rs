@@ -57,6 +57,7 @@ impl Workspace {
             "No model is ready for this slide yet; open one to run it.",
         );
         if batch.slides.is_empty() {
+            self.warm_up_gpu(batch.model.clone());
             return;
         }
 
@@ -82,6 +83,8 @@ impl Workspace {
                         outcome.problems.push(problem);
                     }
                 }
+                // Not before, when it would take the network and a core from the first result.
+                self.warm_up_gpu(batch.model.clone());
                 finished += 1;
             }
         })

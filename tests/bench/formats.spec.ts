@@ -3,12 +3,9 @@
 import { expect } from "@playwright/test";
 import { test } from "../browser/support/app";
 import { Scratch } from "../browser/support/large";
+import { median } from "./support/race";
 
 const ROUNDS = 5;
-
-function median(values: number[]): number {
-  return [...values].sort((a, b) => a - b)[values.length >> 1];
-}
 
 test("100,000 patches as .npy and as .h5 with a chunk for each row", async ({ app }) => {
   test.slow();

@@ -3,7 +3,7 @@
 import { expect } from "@playwright/test";
 import { test } from "../browser/support/app";
 import { Scratch } from "../browser/support/large";
-import { frameTimes } from "./frames";
+import { frameTimes } from "./support/frames";
 
 for (const deviceScaleFactor of [1, 2]) {
   test.describe(() => {

@@ -12,10 +12,16 @@ use milscope_engine::{Engine, Failure, Files, Predictor};
 use milscope_models::Blueprint;
 use pollster::block_on;
 
+use crate::disk::Disk;
+
+/// In bytes of features. Two cores are through with fewer in about a second, which is what a GPU
+/// may take to start, to compile its shaders and to be checked.
+const WORTH_A_GPU: u64 = 2_000_000_000;
+
 /// The value of `--device`.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Choice {
-    /// A hardware GPU if there is one that works, otherwise the CPU
+    /// A hardware GPU for 2 GB of features or more, if there is one that works; otherwise the CPU
     Auto,
     /// The CPU
     Cpu,
@@ -30,11 +36,20 @@ pub struct Device {
 }
 
 impl Device {
-    /// Starts it.
-    pub fn start(choice: Choice) -> anyhow::Result<Self> {
+    /// Starts it, for so many `passes` over some slides.
+    pub fn start<'a>(
+        choice: Choice,
+        disk: &Disk,
+        slides: impl IntoIterator<Item = &'a SlideFiles>,
+        passes: usize,
+    ) -> anyhow::Result<Self> {
+        let bags = slides.into_iter().filter(|slide| slide.needs_model());
+        let work =
+            bags.map(|slide| disk.size(&slide.bag)).sum::<u64>().saturating_mul(passes as u64);
         let start = || guarded(|| Ok(block_on(start_gpu(choice))?));
         let engine = match choice {
             Choice::Cpu => Engine::cpu(),
+            Choice::Auto if work < WORTH_A_GPU => Engine::cpu(),
             Choice::Auto => start().unwrap_or_else(|_| Engine::cpu()),
             Choice::Gpu => start().map_err(|cause| unusable(&cause))?,
         };

@@ -27,6 +27,11 @@ impl Disk {
         FileRef::new(self.paths.len() - 1, path.to_string_lossy().replace(MAIN_SEPARATOR, "/"))
     }
 
+    /// A file's size in bytes, or 0 if it has gone.
+    pub fn size(&self, file: &FileRef) -> u64 {
+        self.paths[file.id].metadata().map_or(0, |metadata| metadata.len())
+    }
+
     /// Adds files, and all the files below folders in the order of their names. Hidden folders
     /// are passed over, and links are followed.
     pub fn add_all(

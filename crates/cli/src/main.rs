@@ -21,6 +21,10 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+/// The system's allocator hands each large array back to the kernel, and faults it in again.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Attention MIL for pathology slides. For research use only.
 #[derive(Parser)]
 #[command(version)]
@@ -47,6 +51,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    // So that this thread takes part in short work, and need not be woken after it.
+    rayon::ThreadPoolBuilder::new().use_current_thread().build_global().unwrap_or_default();
     let outcome = match Cli::parse_from(with_hyphens(std::env::args_os())).command {
         Command::Predict(arguments) => predict::run(&arguments),
         Command::Info(arguments) => info::run(&arguments),

@@ -111,7 +111,8 @@ impl Run<'_> {
         self.outputs =
             (out.as_deref().map(|out| Outputs::create(out, outputs.clone(), self.work.look)))
                 .transpose()?;
-        let mut device = Device::start(if needs_model { *device } else { Choice::Cpu })?;
+        let mut device =
+            Device::start(if needs_model { *device } else { Choice::Cpu }, &self.disk, &slides, 1)?;
         let mut session = blueprint.as_ref().map(Session::new);
         for (number, slide) in (1..).zip(&slides) {
             let bar = terminal::progress_bar(

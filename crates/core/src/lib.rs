@@ -20,6 +20,7 @@ pub mod messages;
 pub mod metrics;
 pub mod model;
 pub mod naming;
+pub mod part;
 pub mod picture;
 pub mod pooling;
 pub mod prediction;

@@ -4,6 +4,8 @@
 //! `[bytes, files]`, an encoded [`Message`] and a `Map` from file id to `File`, and the worker
 //! posts encoded [`Response`]s. A worker handles one request at a time.
 
+use std::ops::Range;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +13,7 @@ use crate::catalog::{Recognised, SlideFiles};
 use crate::embedding::Scatter;
 use crate::file::{FileRef, Problem};
 use crate::model::{ModelInfo, ModelRef};
+use crate::part::Part;
 use crate::picture::Alignment;
 use crate::prediction::Prediction;
 use crate::what_if::{Outputs, Selection};
@@ -22,12 +25,27 @@ pub enum Request {
     Recognise(Vec<FileRef>),
     /// Check a model. Answered by [`Response::Described`].
     Describe(ModelRef),
+    /// Get ready to run a model, on a slide if one is given. Answered by [`Response::Ready`].
+    Prepare(ModelRef, Option<SlideFiles>),
+    /// Count a bag's rows. Answered by [`Response::Measured`].
+    Measure(FileRef),
+    /// Run a model on some of those rows. Answered by [`Response::Shared`].
+    Share {
+        /// The weights.
+        model: ModelRef,
+        /// The features.
+        bag: FileRef,
+        /// Which of them.
+        rows: Range<usize>,
+    },
     /// Run a model on a slide. Answered by [`Response::Predicted`].
     Predict {
         /// The weights.
         model: ModelRef,
         /// The bag and its companions.
         slide: SlideFiles,
+        /// Rows that need not be computed again, in their order.
+        done: Vec<(Range<usize>, Part)>,
     },
     /// Show a slide without a model: its scores, or else the magnitudes of its features.
     /// Answered by [`Response::Predicted`].
@@ -76,7 +94,12 @@ impl Message for Request {
         match self {
             Self::Recognise(files) => files.iter().collect(),
             Self::Describe(model) => vec![&model.file],
-            Self::Predict { model, slide } => slide.files().chain([&model.file]).collect(),
+            Self::Prepare(model, slide) => {
+                slide.iter().flat_map(SlideFiles::files).chain([&model.file]).collect()
+            }
+            Self::Measure(bag) => vec![bag],
+            Self::Share { model, bag, .. } => vec![&model.file, bag],
+            Self::Predict { model, slide, .. } => slide.files().chain([&model.file]).collect(),
             Self::Preview(slide) => slide.files().collect(),
             Self::Probe { model, bag, .. } => {
                 model.iter().map(|model| &model.file).chain([bag]).collect()
@@ -103,6 +126,12 @@ pub enum Response {
     Recognised(Recognised),
     /// The model is sound.
     Described(ModelInfo),
+    /// The model is on the engine, and fits the slide.
+    Ready,
+    /// The number of rows.
+    Measured(usize),
+    /// The rows are done.
+    Shared(Part),
     /// The slide is done.
     Predicted(Box<Prediction>),
     /// The embeddings have been gone through.

@@ -1,7 +1,5 @@
 //! What a file's name says: which slide it belongs to, and what part of it.
 
-use unicode_normalization::UnicodeNormalization;
-
 use crate::file::{FileRef, Role};
 
 const SEPARATORS: [char; 4] = ['_', '-', '.', ' '];
@@ -25,7 +23,15 @@ fn markers(role: Role) -> &'static [&'static str] {
 /// A name in the form in which names are compared. File systems differ in how they store accents,
 /// and people in how they use capitals.
 pub fn fold(name: &str) -> String {
-    name.nfc().flat_map(char::to_lowercase).collect()
+    if name.is_ascii() {
+        return name.to_ascii_lowercase();
+    }
+    // A browser has the tables already, and they are large to download.
+    let composed = cfg_select! {
+        target_family = "wasm" => String::from(js_sys::JsString::from(name).normalize("NFC")),
+        _ => String::from_iter(unicode_normalization::UnicodeNormalization::nfc(name)),
+    };
+    composed.chars().flat_map(char::to_lowercase).collect()
 }
 
 /// Whether `text` spells `marker`, with any capitals and any separator between its words.

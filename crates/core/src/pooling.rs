@@ -3,6 +3,8 @@
 //! The pooled vector is `z = Σᵢ softmax(s)ᵢ hᵢ`. Each chunk is pooled on its own, and chunks are
 //! then averaged by their share of `Σᵢ exp(sᵢ)`, which gives the same `z` in constant memory.
 
+use serde::{Deserialize, Serialize};
+
 /// `ln Σ exp(value)`, without overflow.
 pub fn log_sum_exp(values: &[f32]) -> f64 {
     let max = f64::from(values.iter().copied().fold(f32::NEG_INFINITY, f32::max));
@@ -42,7 +44,7 @@ pub fn above_quantile(scores: &[f32], quantile: f64) -> Option<Vec<bool>> {
 }
 
 /// One attention branch's pooled vector over the chunks seen so far.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RunningPool {
     log_mass: f64,
     mean: Vec<f64>,
@@ -57,18 +59,27 @@ impl Default for RunningPool {
 impl RunningPool {
     /// Adds a chunk, given its patches' scores and the vector pooled from it alone.
     pub fn add(&mut self, scores: &[f32], pooled: &[f32]) {
-        let chunk = log_sum_exp(scores);
-        self.log_mass = self.log_mass.max(chunk) + (-(self.log_mass - chunk).abs()).exp().ln_1p();
-        let share = (chunk - self.log_mass).exp();
-        self.mean.resize(pooled.len(), 0.0);
-        for (mean, &value) in self.mean.iter_mut().zip(pooled) {
-            *mean += share * (f64::from(value) - *mean);
-        }
+        self.absorb(log_sum_exp(scores), pooled);
+    }
+
+    /// Adds all the chunks of another.
+    pub fn merge(&mut self, other: &Self) {
+        self.absorb(other.log_mass, &other.mean);
     }
 
     /// The vector pooled from all chunks.
     pub fn pooled(&self) -> impl Iterator<Item = f32> {
         self.mean.iter().map(|&value| value as f32)
+    }
+
+    fn absorb(&mut self, log_mass: f64, mean: &[impl Copy + Into<f64>]) {
+        let gap = (self.log_mass - log_mass).abs();
+        self.log_mass = self.log_mass.max(log_mass) + (-gap).exp().ln_1p();
+        let share = (log_mass - self.log_mass).exp();
+        self.mean.resize(mean.len(), 0.0);
+        for (own, &value) in self.mean.iter_mut().zip(mean) {
+            *own += share * (value.into() - *own);
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use crate::words;
 const MARGIN: f64 = 2.0;
 
 /// The sums of each feature and of its square over some patches.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Moments {
     patches: usize,
     sums: Vec<[f64; 2]>,
@@ -30,6 +30,14 @@ impl Moments {
                 *sum += value;
                 *squares += value * value;
             }
+        }
+    }
+
+    /// Adds all the patches of another.
+    pub fn merge(&mut self, other: &Self) {
+        self.patches += other.patches;
+        for (own, other) in self.sums.as_flattened_mut().iter_mut().zip(other.sums.as_flattened()) {
+            *own += other;
         }
     }
 

@@ -6,7 +6,7 @@
 
 use milscope_models::Blueprint;
 
-use crate::stream::{CHUNK_ROWS, Runner};
+use crate::stream::{CHUNK_ROWS, Runner, numbers};
 use crate::{Engine, Failure};
 
 /// The largest difference allowed, as a share of the largest value of its kind (or of 1).
@@ -21,7 +21,7 @@ pub(crate) async fn against_cpu(runner: &Runner, blueprint: &Blueprint) -> Resul
 
     let actual = runner.run(chunks(), None, drop).await?;
     let expected = Runner::new(blueprint, &Engine::cpu()).run(chunks(), None, drop).await?;
-    agree(expected.parts(), actual.parts())
+    agree(&Vec::from_iter(numbers(&expected)), &Vec::from_iter(numbers(&actual)))
 }
 
 /// Fails unless each list of values from a GPU is close to its counterpart from the CPU.

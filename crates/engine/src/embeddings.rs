@@ -6,12 +6,9 @@ use milscope_core::file::FileRef;
 use milscope_core::messages::{Finding, Probe, Progress};
 use milscope_core::pooling::RunningPool;
 use milscope_core::what_if::{Outputs, Selection};
-use milscope_formats::Bag;
 
-use crate::files::{Files, Opened};
 use crate::stream::{Runner, column};
-use crate::survey::chunks;
-use crate::{Failure, Predictor};
+use crate::{Failure, Files, OpenBag, Predictor};
 
 /// Embeddings of up to this many values are kept from one question to the next. Larger bags are
 /// streamed again for each.
@@ -21,8 +18,7 @@ const SAMPLED_PATCHES: usize = 2000;
 
 /// A bag as a model sees it.
 pub struct Embeddings {
-    bag: Bag,
-    file: FileRef,
+    bag: OpenBag,
     /// All the chunks, or none.
     kept: Vec<Chunk>,
 }
@@ -41,8 +37,7 @@ struct Chunk {
 impl Embeddings {
     /// Opens a bag, reading none of its features yet.
     pub fn open(files: &impl Files, file: &FileRef) -> Result<Self, Failure> {
-        let bag = Opened::new(files, file)?.read(Bag::open)?;
-        Ok(Self { bag, file: file.clone(), kept: Vec::new() })
+        Ok(Self { bag: OpenBag::new(files, file)?, kept: Vec::new() })
     }
 
     /// Answers a question. `model` must be on the CPU, and the same each time. Without one, the
@@ -53,8 +48,8 @@ impl Embeddings {
         probe: Probe,
         progress: impl FnMut(Progress),
     ) -> Result<Finding, Failure> {
-        model.map(|model| model.check_fit(&self.file, &self.bag)).transpose()?;
-        let (runner, patches) = (model.map(|model| &model.runner), self.bag.patches().count());
+        model.map(|model| model.check_fit(&self.bag)).transpose()?;
+        let (runner, patches) = (model.map(|model| &model.runner), self.bag.patches());
         Ok(match probe {
             Probe::Similarity(patch) => {
                 let (own, mut cosines) = (self.sample(runner, &[patch]).await?, Vec::new());
@@ -75,7 +70,8 @@ impl Embeddings {
                 Finding::Scatter(plane.scatter(&points))
             }
             Probe::Outputs(parts) => {
-                let runner = runner.ok_or_else(|| self.file.problem("What if needs a model."))?;
+                let runner =
+                    runner.ok_or_else(|| self.bag.file.problem("What if needs a model."))?;
                 Finding::Outputs(self.outputs(runner, &parts, progress).await?)
             }
         })
@@ -104,8 +100,7 @@ impl Embeddings {
 
         let mut outputs = Vec::new();
         for (part, pools) in parts.iter().zip(pools) {
-            let pooled = pools.iter().flat_map(RunningPool::pooled).collect();
-            outputs.push(if part.is_clear() { None } else { runner.logits(pooled).await? });
+            outputs.push(if part.is_clear() { None } else { runner.logits(&pools).await? });
         }
         Ok(outputs)
     }
@@ -121,8 +116,8 @@ impl Embeddings {
             self.kept.iter().for_each(visit);
             return Ok(());
         }
-        let (mut done, total, mut kept) = (0, self.bag.patches().count(), Vec::new());
-        for features in chunks(&self.bag, &self.file) {
+        let (mut done, total, mut kept) = (0, self.bag.patches(), Vec::new());
+        for features in self.bag.chunks() {
             let chunk = Chunk { start: done, ..self.embed(runner, features?).await? };
             visit(&chunk);
             done += chunk.rows().len();
@@ -140,10 +135,10 @@ impl Embeddings {
         mut wanted: &[usize],
     ) -> Result<Chunk, Failure> {
         let (width, mut start, mut picked) = (self.bag.width(), 0, Vec::new());
-        let mut chunks = chunks(&self.bag, &self.file);
+        let mut chunks = self.bag.chunks();
         while !wanted.is_empty() {
             let features = chunks.next().ok_or_else(|| {
-                self.file.problem("This bag has changed since it was opened; open it again.")
+                self.bag.file.problem("This bag has changed since it was opened; open it again.")
             })??;
             let end = start + features.len() / width;
             let here;

@@ -1,23 +1,22 @@
 //! From a slide's files to its [`Prediction`].
 
+use std::ops::Range;
+
 use milscope_core::attention::Attention;
 use milscope_core::catalog::SlideFiles;
 use milscope_core::encoder;
-use milscope_core::file::{FileRef, Problem};
+use milscope_core::file::Problem;
 use milscope_core::messages::Progress;
 use milscope_core::model::ModelInfo;
+use milscope_core::part::Part;
 use milscope_core::pooling::above_quantile;
 use milscope_core::prediction::{EngineKind, Prediction, Subject};
 use milscope_core::profile::{Moments, Profile};
 use milscope_core::settings::{ACCEPT, Key};
-use milscope_formats::Bag;
 use milscope_models::Blueprint;
 
-use crate::files::{Files, Opened};
-use crate::slide::Context;
-use crate::stream::{Outputs, Runner};
-use crate::survey::{chunks, encoder_of};
-use crate::{Engine, Failure, check};
+use crate::stream::{Runner, numbers};
+use crate::{Engine, Failure, Files, OpenBag, OpenSlide, check};
 
 /// About this many of a bag's patches are compared with the training features.
 const PROFILED_PATCHES: usize = 1000;
@@ -39,60 +38,105 @@ impl Predictor {
         Ok(Self { runner, model: blueprint.info().clone(), profile: blueprint.profile().cloned() })
     }
 
-    /// Runs the model on a slide. The small files are read first, so that a mismatch among them
-    /// is reported before the long part starts.
+    /// Runs the model on a slide.
     pub async fn predict(
         &self,
         files: &impl Files,
         slide: &SlideFiles,
+        progress: impl FnMut(Progress),
+    ) -> Result<Prediction, Failure> {
+        self.finish(self.open(files, slide)?, Vec::new(), progress).await
+    }
+
+    /// Reads a slide's small files, so that a mismatch is reported before the long work starts.
+    pub fn open(&self, files: &impl Files, slide: &SlideFiles) -> Result<OpenSlide, Problem> {
+        OpenSlide::new(files, slide, |bag| self.check_fit(bag))
+    }
+
+    /// Runs the model on some of a bag's [rows](OpenBag::rows), for another to [finish](Self::finish).
+    pub async fn share(
+        &self,
+        bag: &OpenBag,
+        rows: Range<usize>,
+        mut progress: impl FnMut(Progress),
+    ) -> Result<Part, Failure> {
+        self.check_fit(bag)?;
+        self.pass(bag, rows, None, |done| progress(Progress { done, total: bag.patches() })).await
+    }
+
+    /// Gives a slide's result, from the parts that are `done` and by computing all other rows.
+    /// The parts are in the order of their rows, and do not overlap.
+    pub async fn finish(
+        &self,
+        OpenSlide { bag, context }: OpenSlide,
+        done: Vec<(Range<usize>, Part)>,
         mut progress: impl FnMut(Progress),
     ) -> Result<Prediction, Failure> {
-        let main = Opened::new(files, &slide.bag)?;
-        let bag = main.read(Bag::open)?;
-        self.check_fit(&slide.bag, &bag)?;
-        let context = Context::read(files, slide, &main, bag.patches())?;
-
-        let total = bag.patches().count();
-        let mut compared =
-            self.profile.as_ref().map(|profile| (profile, Moments::new(bag.width())));
-        let mut pass = async |kept: Option<&[bool]>| {
-            progress(Progress { done: 0, total });
-            let chunks = chunks(&bag, &slide.bag).map(|chunk| {
-                let rows = chunk?;
-                if let Some((_, moments)) = &mut compared {
-                    moments.add(&rows, total.div_ceil(PROFILED_PATCHES));
-                }
-                Ok(rows)
-            });
-            let outputs =
-                self.runner.run(chunks, kept, |done| progress(Progress { done, total })).await?;
-            let is_finite = outputs.parts().flatten().all(|value| value.is_finite());
-            if is_finite { Ok(outputs) } else { Err(self.overflow(slide)) }
-        };
-        let mut outputs = pass(None).await?;
-        // Which patches pass a gate is known only once all are scored.
-        let kept = self
-            .model
-            .attention_gate
-            .and_then(|quantile| above_quantile(&outputs.scores[0], quantile));
-        if kept.is_some() {
-            outputs = pass(kept.as_deref()).await?;
+        let (total, end) = (bag.patches(), bag.rows().end);
+        let mut count: usize = done.iter().map(|(_, part)| part.patches()).sum();
+        let mut tell = |done| progress(Progress { done, total });
+        tell(count);
+        let (mut whole, mut next) = (Part::default(), 0);
+        for (rows, part) in done.into_iter().chain([(end..end, Part::default())]) {
+            let gap = self.pass(&bag, next..rows.start, None, |done| tell(count + done)).await?;
+            (count, next) = (count + gap.patches(), rows.end);
+            whole.append(gap);
+            whole.append(part);
         }
 
-        let Outputs { scores, logits, terms, .. } = outputs;
+        // Which patches pass a gate is known only once all are scored.
+        let gate = self.model.attention_gate;
+        let kept = gate.and_then(|quantile| above_quantile(&whole.scores[0], quantile));
+        if kept.is_some() {
+            whole = self.pass(&bag, bag.rows(), kept.as_deref(), tell).await?;
+        }
+
+        let Part { scores, pools, terms, moments } = whole;
+        let outputs = self.runner.logits(&pools).await?;
+        self.check_finite(&bag, &outputs)?;
         let branches =
             scores.into_iter().map(|scores| Attention::among(scores, kept.as_deref())).collect();
         Ok(Prediction {
             engine: self.runner.kind,
-            outputs: logits,
-            terms,
-            doubt: compared.and_then(|(profile, moments)| profile.doubt(&moments)),
+            outputs,
+            terms: self.runner.terms(terms),
+            doubt: self
+                .profile
+                .as_ref()
+                .zip(moments)
+                .and_then(|(profile, own)| profile.doubt(&own)),
             ..context.with(Subject::Attention(self.model.clone()), branches)
         })
     }
 
+    async fn pass(
+        &self,
+        bag: &OpenBag,
+        rows: Range<usize>,
+        kept: Option<&[bool]>,
+        progress: impl FnMut(usize),
+    ) -> Result<Part, Failure> {
+        let (width, step) = (bag.width(), bag.patches().div_ceil(PROFILED_PATCHES));
+        let (mut moments, mut row) =
+            (self.profile.as_ref().map(|_| Moments::new(width)), rows.start);
+        let chunks = bag.chunks_within(rows).map(|chunk| {
+            let features = chunk?;
+            // Every `step`th row, wherever the bag has been cut.
+            let skipped = (row.next_multiple_of(step) - row) * width;
+            row += features.len() / width;
+            if let Some((moments, rest)) = moments.as_mut().zip(features.get(skipped..)) {
+                moments.add(rest, step);
+            }
+            Ok(features)
+        });
+        let part = self.runner.run(chunks, kept, progress).await?;
+        self.check_finite(bag, numbers(&part))?;
+        Ok(Part { moments, ..part })
+    }
+
     /// Fails on features of another width or, unless the user insists, from another encoder.
-    pub(crate) fn check_fit(&self, file: &FileRef, bag: &Bag) -> Result<(), Problem> {
+    pub(crate) fn check_fit(&self, bag: &OpenBag) -> Result<(), Problem> {
+        let file = &bag.file;
         let ModelInfo { features, encoder, settings, .. } = &self.model;
         if bag.width() != *features {
             let name = encoder.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
@@ -102,7 +146,7 @@ impl Predictor {
                 bag.width(),
             )));
         }
-        match encoder.as_deref().zip(encoder_of(bag, file)) {
+        match encoder.as_deref().zip(bag.encoder()) {
             Some((expected, actual))
                 if !encoder::same(expected, actual)
                     && self.model.setting(Key::OtherEncoders) != Some(ACCEPT) =>
@@ -119,14 +163,21 @@ impl Predictor {
         }
     }
 
-    /// Finite features and weights gave NaN or infinity. Only the CPU's word is final on that.
-    fn overflow(&self, slide: &SlideFiles) -> Failure {
-        match self.runner.kind {
+    /// Fails if finite features and weights gave NaN or infinity. Only the CPU's word is final on that.
+    fn check_finite(
+        &self,
+        bag: &OpenBag,
+        lists: impl IntoIterator<Item = impl AsRef<[f32]>>,
+    ) -> Result<(), Failure> {
+        if lists.into_iter().all(|list| list.as_ref().iter().all(|value| value.is_finite())) {
+            return Ok(());
+        }
+        Err(match self.runner.kind {
             EngineKind::WebGpu => Failure::device("it gave a result that is not a number"),
-            EngineKind::Cpu => Failure::Input(slide.bag.problem(
+            EngineKind::Cpu => Failure::Input(bag.file.problem(
                 "These features are so large that the model overflows; check that the file holds \
                  features from the encoder that the model was trained with.",
             )),
-        }
+        })
     }
 }

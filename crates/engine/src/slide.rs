@@ -13,6 +13,7 @@ use milscope_formats::{
     Patches, read_annotations, read_layout, read_patch_labels, read_slide_label,
 };
 
+use crate::OpenBag;
 use crate::files::{Files, Opened};
 
 /// Reads a slide that another program has scored.
@@ -39,6 +40,26 @@ fn label<'a>(
         (None, None) => Some(main()?).filter(|main| main.contents.holds(Role::SlideLabel)),
     };
     source.map(|source| source.read(read_slide_label)).transpose()
+}
+
+/// A slide of which all but the features has been read, and found to fit together.
+pub struct OpenSlide {
+    pub(crate) bag: OpenBag,
+    pub(crate) context: Context,
+}
+
+impl OpenSlide {
+    /// Reads the small files, once the bag has passed a `check`.
+    pub(crate) fn new(
+        files: &impl Files,
+        slide: &SlideFiles,
+        check: impl FnOnce(&OpenBag) -> Result<(), Problem>,
+    ) -> Result<Self, Problem> {
+        let main = Opened::new(files, &slide.bag)?;
+        let bag = OpenBag::of(&main)?;
+        check(&bag)?;
+        Ok(Self { context: Context::read(files, slide, &main, bag.bag.patches())?, bag })
+    }
 }
 
 /// Where a slide's patches are and what is true of them.

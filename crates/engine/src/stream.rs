@@ -2,10 +2,12 @@
 
 use burn::tensor::{Device, Tensor, TensorData, Transaction};
 use milscope_core::evidence::Terms;
+use milscope_core::part::Part;
 use milscope_core::pooling::{MASKED, RunningPool, masked};
 use milscope_core::prediction::EngineKind;
-use milscope_models::{AttentionMil, Blueprint};
+use milscope_models::{AttentionMil, Blueprint, product};
 
+use crate::threads::{THREADS_BATCH, map_in_order};
 use crate::{Engine, Failure};
 
 /// Patches in a chunk. Far below WebGPU's limits on buffers and dispatches at any feature width.
@@ -13,32 +15,13 @@ pub(crate) const CHUNK_ROWS: usize = 1024;
 
 /// Features sent to a GPU before waiting for its results. Waiting bounds the memory that uploads
 /// hold, and doing so rarely matters because each wait costs Firefox about 100 ms.
-const FEATURES_IN_FLIGHT: usize = 16 << 20;
-
-/// What a model computes for a whole bag.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Outputs {
-    /// `[branches][patches]`, before softmax.
-    pub scores: Vec<Vec<f32>>,
-    /// `[branches × embedding]`.
-    pub pooled: Vec<f32>,
-    /// `None` if the model has no head.
-    pub logits: Option<Vec<f32>>,
-    /// `None` unless the head is linear.
-    pub terms: Option<Terms>,
-}
-
-impl Outputs {
-    /// Every list of numbers in it.
-    pub fn parts(&self) -> impl Iterator<Item = &Vec<f32>> {
-        let terms = self.terms.iter().flat_map(|terms| &terms.columns).map(|column| &column.values);
-        self.scores.iter().chain([&self.pooled]).chain(&self.logits).chain(terms)
-    }
-}
+const FEATURES_IN_FLIGHT: usize = 32 << 20;
 
 /// A model on a device.
 pub(crate) struct Runner {
     model: AttentionMil,
+    /// For its head, which is too little work to wait for a GPU a second time.
+    on_cpu: AttentionMil,
     /// See [`Blueprint::linear_head`].
     linear_head: Option<(Terms, Tensor<2>)>,
     device: Device,
@@ -51,19 +34,9 @@ pub(crate) struct Runner {
 struct Submitted<'a> {
     patches: usize,
     kept: Option<&'a [bool]>,
-    /// `[patches and padding, branches]`.
-    scores: Tensor<2>,
-    /// `[branches, embedding]`, from this chunk alone.
-    pooled: Tensor<2>,
-    /// `[patches and padding, columns]`.
-    terms: Option<Tensor<2>>,
-}
-
-/// The results of the chunks fetched so far.
-struct Gathered {
-    scores: Vec<Vec<f32>>,
-    pools: Vec<RunningPool>,
-    terms: Option<Terms>,
+    /// The scores, `[patches and padding, branches]`; the vectors pooled from this chunk alone,
+    /// `[branches, embedding]`; and any terms, `[patches and padding, columns]`.
+    tables: Vec<Tensor<2>>,
 }
 
 impl Runner {
@@ -72,8 +45,13 @@ impl Runner {
             let embedding = weights.len() / terms.columns.len();
             (terms, upload(weights, embedding, &engine.device))
         });
+        let on_cpu = AttentionMil::new(blueprint, &Device::flex());
         Self {
-            model: AttentionMil::new(blueprint, &engine.device),
+            model: match engine.kind {
+                EngineKind::Cpu => on_cpu.clone(),
+                EngineKind::WebGpu => AttentionMil::new(blueprint, &engine.device),
+            },
+            on_cpu,
             linear_head,
             device: engine.device.clone(),
             kind: engine.kind,
@@ -82,47 +60,57 @@ impl Runner {
         }
     }
 
-    /// Runs the model over `chunks` of at most [`CHUNK_ROWS`] rows; there must be at least one.
-    /// Only the patches that are `kept` are pooled, if that is given. `progress` is told how many
-    /// patches are finished.
+    /// Runs the model over `chunks` of at most [`CHUNK_ROWS`] rows. Only the patches that are
+    /// `kept` are pooled, if that is given. `progress` is told how many patches are finished.
     pub async fn run(
         &self,
-        chunks: impl Iterator<Item = Result<Vec<f32>, Failure>>,
+        chunks: impl Iterator<Item = Result<Vec<f32>, Failure>> + Send,
         mut kept: Option<&[bool]>,
         mut progress: impl FnMut(usize),
-    ) -> Result<Outputs, Failure> {
-        let batch_size = match self.kind {
-            EngineKind::Cpu => 1,
-            EngineKind::WebGpu => (FEATURES_IN_FLIGHT / CHUNK_ROWS / self.features).clamp(1, 32),
+    ) -> Result<Part, Failure> {
+        let with_kept = |features: Vec<f32>| {
+            let patches = features.len() / self.features;
+            (features, kept.as_mut().and_then(|rest| rest.split_off(..patches)))
         };
-        let mut gathered = Gathered {
-            scores: vec![Vec::new(); self.branches],
-            pools: vec![RunningPool::default(); self.branches],
-            terms: self.linear_head.as_ref().map(|(terms, _)| terms.clone()),
-        };
-        let mut chunks = chunks.peekable();
-        while chunks.peek().is_some() {
-            let batch = chunks.by_ref().take(batch_size).map(|chunk| {
-                let chunk = chunk?;
-                let kept =
-                    kept.as_mut().and_then(|rest| rest.split_off(..chunk.len() / self.features));
-                Ok(self.submit(chunk, kept))
-            });
-            gathered.add(batch.collect::<Result<_, Failure>>()?).await?;
-            progress(gathered.scores[0].len());
-        }
+        let mut chunks = chunks.scan(with_kept, |with_kept, chunk| Some(chunk.map(with_kept)));
+        let submit =
+            |chunk: Result<_, _>| chunk.map(|(features, kept)| self.submit(features, kept));
 
-        let Gathered { scores, pools, terms } = gathered;
-        let pooled: Vec<_> = pools.iter().flat_map(RunningPool::pooled).collect();
-        Ok(Outputs { logits: self.logits(pooled.clone()).await?, scores, pooled, terms })
+        let mut all = Part::default();
+        loop {
+            let batch: Vec<_> = match self.kind {
+                EngineKind::Cpu => map_in_order(chunks.by_ref().take(THREADS_BATCH), submit)?,
+                EngineKind::WebGpu => {
+                    let count = (FEATURES_IN_FLIGHT / CHUNK_ROWS / self.features).clamp(1, 32);
+                    chunks.by_ref().take(count).map(submit).collect::<Result<_, _>>()?
+                }
+            };
+            if batch.is_empty() {
+                return Ok(all);
+            }
+            let tables = batch.iter().flat_map(|chunk| chunk.tables.clone());
+            let mut fetched = fetch(tables).await?.into_iter();
+            for chunk in &batch {
+                all.append(chunk.read(&mut fetched));
+            }
+            progress(all.patches());
+        }
     }
 
-    /// What the head, if there is one, makes of `[branches × embedding]`.
-    pub async fn logits(&self, pooled: Vec<f32>) -> Result<Option<Vec<f32>>, Failure> {
-        match self.model.logits(upload(pooled, self.branches, &self.device)) {
+    /// What the head, if there is one, makes of each branch's pooled vector.
+    pub async fn logits(&self, pools: &[RunningPool]) -> Result<Option<Vec<f32>>, Failure> {
+        let pooled = pools.iter().flat_map(RunningPool::pooled).collect();
+        match self.on_cpu.logits(upload(pooled, self.branches, &Device::flex())) {
             Some(logits) => Ok(fetch([logits]).await?.pop()),
             None => Ok(None),
         }
+    }
+
+    /// The head as terms, if it is linear, given the `values` of each of its columns.
+    pub fn terms(&self, values: Vec<Vec<f32>>) -> Option<Terms> {
+        let mut terms = self.linear_head.as_ref()?.0.clone();
+        terms.columns.iter_mut().zip(values).for_each(|(column, values)| column.values = values);
+        Some(terms)
     }
 
     /// `[patches, embedding]` and `[patches, branches]` for some rows of features. They are not
@@ -150,37 +138,42 @@ impl Runner {
         let embeddings = self.model.embed(upload(features, rows, &self.device));
         let scores = self.model.scores(&embeddings);
         let terms = (self.linear_head.as_ref())
-            .map(|(_, weights)| embeddings.clone().matmul(weights.clone()));
+            .map(|(_, weights)| product(embeddings.clone(), weights.clone()));
         let pooled =
             AttentionMil::pool(embeddings, scores.clone() + upload(mask, rows, &self.device));
-        Submitted { patches, kept, scores, pooled, terms }
+        Submitted { patches, kept, tables: [scores, pooled].into_iter().chain(terms).collect() }
     }
 }
 
-impl Gathered {
-    async fn add(&mut self, batch: Vec<Submitted<'_>>) -> Result<(), Failure> {
-        let sizes: Vec<_> = batch.iter().map(|chunk| (chunk.patches, chunk.kept)).collect();
-        let tensors =
-            |chunk: Submitted| [chunk.scores, chunk.pooled].into_iter().chain(chunk.terms);
-        let fetched = fetch(batch.into_iter().flat_map(tensors)).await?;
-
-        let (branches, each) = (self.scores.len(), fetched.len() / sizes.len());
-        for ((patches, kept), tables) in sizes.into_iter().zip(fetched.chunks(each)) {
-            let (scores, pooled) = (&tables[0], &tables[1]);
-            for (branch, pooled) in pooled.chunks(pooled.len() / branches).enumerate() {
-                let all = &mut self.scores[branch];
-                all.extend(column(scores, branch, branches).take(patches));
-                self.pools[branch].add(&masked(&all[all.len() - patches..], kept), pooled);
-            }
-            if let Some(Terms { columns, .. }) = &mut self.terms {
-                let width = columns.len();
-                for (index, all) in columns.iter_mut().enumerate() {
-                    all.values.extend(column(&tables[2], index, width).take(patches));
-                }
-            }
+impl Submitted<'_> {
+    /// Takes the values of its tables from those that were `fetched`.
+    fn read(&self, fetched: &mut impl Iterator<Item = Vec<f32>>) -> Part {
+        let mut tables = self.tables.iter().map(|table| table.dims()[1]).zip(fetched);
+        let columns = |(width, table): (usize, Vec<f32>)| -> Vec<Vec<f32>> {
+            (0..width)
+                .map(|index| column(&table, index, width).take(self.patches).collect())
+                .collect()
+        };
+        let scores = tables.next().map(columns).unwrap_or_default();
+        let (embedding, pooled) = tables.next().unwrap_or_default();
+        let pool = |(scores, pooled): (&Vec<f32>, _)| {
+            let mut pool = RunningPool::default();
+            pool.add(&masked(scores, self.kept), pooled);
+            pool
+        };
+        Part {
+            pools: scores.iter().zip(pooled.chunks(embedding)).map(pool).collect(),
+            terms: tables.next().map(columns).unwrap_or_default(),
+            scores,
+            moments: None,
         }
-        Ok(())
     }
+}
+
+/// Every list of numbers in a part.
+pub(crate) fn numbers(part: &Part) -> impl Iterator<Item = Vec<f32>> {
+    let pooled = part.pools.iter().map(|pool| pool.pooled().collect());
+    part.scores.iter().chain(&part.terms).cloned().chain(pooled)
 }
 
 /// One column of a table whose rows are `width` long.

@@ -7,11 +7,8 @@ use milscope_core::file::{FileRef, Problem};
 use milscope_core::messages::Progress;
 use milscope_core::prediction::{Prediction, Subject};
 use milscope_core::profile::Moments;
-use milscope_formats::Bag;
 
-use crate::files::{Files, Opened};
-use crate::slide::Context;
-use crate::stream::CHUNK_ROWS;
+use crate::{Files, OpenBag, OpenSlide};
 
 /// What a slide's files hold, all of them found sound.
 pub struct Survey {
@@ -29,13 +26,13 @@ pub struct Survey {
 
 /// Reads all of a slide, keeping only a summary.
 pub fn survey(files: &impl Files, slide: &SlideFiles) -> Result<Survey, Problem> {
-    let (bag, context) = open(files, slide)?;
+    let OpenSlide { bag, context } = OpenSlide::new(files, slide, |_| Ok(()))?;
     let mut moments = Moments::new(bag.width());
-    for chunk in chunks(&bag, &slide.bag) {
+    for chunk in bag.chunks() {
         moments.add(&chunk?, 1);
     }
     Ok(Survey {
-        encoder: encoder_of(&bag, &slide.bag).map(str::to_owned),
+        encoder: bag.encoder().map(str::to_owned),
         moments,
         has_coords: context.layout.is_some(),
         has_patch_labels: context.patch_labels.is_some(),
@@ -77,15 +74,15 @@ pub fn magnitudes(
     slide: &SlideFiles,
     mut progress: impl FnMut(Progress),
 ) -> Result<Prediction, Problem> {
-    let (bag, context) = open(files, slide)?;
+    let OpenSlide { bag, context } = OpenSlide::new(files, slide, |_| Ok(()))?;
     let length = |row: &[f32]| {
         row.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>().sqrt().min(f32::MAX.into())
             as f32
     };
     let mut lengths = Vec::new();
-    for chunk in chunks(&bag, &slide.bag) {
+    for chunk in bag.chunks() {
         lengths.extend(chunk?.chunks(bag.width()).map(length));
-        progress(Progress { done: lengths.len(), total: bag.patches().count() });
+        progress(Progress { done: lengths.len(), total: bag.patches() });
     }
     Ok(context.with(
         Subject::Magnitudes { features: bag.width() },
@@ -99,30 +96,13 @@ pub fn read_features(
     file: &FileRef,
     width: usize,
 ) -> Result<Vec<f32>, Problem> {
-    let bag = Opened::new(files, file)?.read(Bag::open)?;
+    let bag = OpenBag::new(files, file)?;
     if bag.width() != width {
         return Err(file.problem("This bag has changed since it was first read; start again."));
     }
-    let mut features = Vec::with_capacity(bag.patches().count() * width);
-    for chunk in chunks(&bag, file) {
+    let mut features = Vec::with_capacity(bag.patches() * width);
+    for chunk in bag.chunks() {
         features.extend(chunk?);
     }
     Ok(features)
-}
-
-/// The encoder that a bag names, or else its folder does.
-pub(crate) fn encoder_of<'a>(bag: &'a Bag, file: &'a FileRef) -> Option<&'a str> {
-    bag.encoder().or_else(|| encoder::of_folder(file))
-}
-
-/// A bag's features, with its file blamed for whatever is wrong with them.
-pub(crate) fn chunks(bag: &Bag, file: &FileRef) -> impl Iterator<Item = Result<Vec<f32>, Problem>> {
-    bag.chunks(CHUNK_ROWS).map(|chunk| chunk.map_err(|cause| file.problem(cause)))
-}
-
-fn open(files: &impl Files, slide: &SlideFiles) -> Result<(Bag, Context), Problem> {
-    let main = Opened::new(files, &slide.bag)?;
-    let bag = main.read(Bag::open)?;
-    let context = Context::read(files, slide, &main, bag.patches())?;
-    Ok((bag, context))
 }

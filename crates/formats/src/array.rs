@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::element::{Element, Number};
+use milscope_kernels::{Element, Number};
+
 use crate::{Error, Result};
 
 /// Where an array's elements are kept.
@@ -99,7 +100,7 @@ impl Array {
 
     /// Reads some rows, one after the other.
     pub fn rows_f32(&self, rows: Range<usize>) -> Result<Vec<f32>> {
-        Ok(self.element.decode(self.bytes(rows)?, |value| value as f32))
+        Ok(self.element.to_f32(self.bytes(rows)?))
     }
 
     /// Reads everything, row after row.
@@ -110,7 +111,7 @@ impl Array {
     /// Reads everything, row after row, keeping whole numbers exact.
     pub fn to_f64(&self) -> Result<Vec<f64>> {
         let bytes = self.bytes(0..self.dimensions()?[0])?;
-        Ok(self.element.decode(bytes, |value| value))
+        Ok(self.element.to_f64(bytes))
     }
 
     fn bytes(&self, rows: Range<usize>) -> Result<Vec<u8>> {

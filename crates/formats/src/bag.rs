@@ -1,6 +1,9 @@
 //! A slide's features: one row for each patch, read a chunk at a time.
 
+use std::ops::Range;
+
 use milscope_core::file::Role;
+use milscope_kernels::first_not_finite;
 
 use crate::{Array, Contents, Error, Patches, Result, limits};
 
@@ -64,9 +67,18 @@ impl Bag {
         self.encoder.as_deref()
     }
 
-    /// The features, at most `rows` patches at a time and row after row. Every value is finite.
-    pub fn chunks(&self, rows: usize) -> impl Iterator<Item = Result<Vec<f32>>> {
-        self.patches.pieces(rows).map(|rows| {
+    /// The features, at most `size` patches at a time and row after row. Every value is finite.
+    pub fn chunks(&self, size: usize) -> impl Iterator<Item = Result<Vec<f32>>> {
+        self.chunks_within(0..self.patches.rows(), size)
+    }
+
+    /// Likewise, for the patches among some of the [file's rows](Patches::rows).
+    pub fn chunks_within(
+        &self,
+        rows: Range<usize>,
+        size: usize,
+    ) -> impl Iterator<Item = Result<Vec<f32>>> {
+        self.patches.pieces(rows, size).map(|rows| {
             let mut chunk = self.features.rows_f32(rows.clone())?;
             self.patches.select(&mut chunk, rows.start, self.width);
             let Some(index) = first_not_finite(&chunk) else { return Ok(chunk) };
@@ -78,12 +90,4 @@ impl Bag {
             })
         })
     }
-}
-
-fn first_not_finite(values: &[f32]) -> Option<usize> {
-    // A pass without an early exit is vectorised, and almost always the only one.
-    if values.iter().fold(true, |all, value| all & value.is_finite()) {
-        return None;
-    }
-    values.iter().position(|value| !value.is_finite())
 }

@@ -61,7 +61,7 @@ impl Contents {
             Err(mishap)
         } else if let Some((format, role)) = document::identify(bytes)? {
             Ok(Self { document: Some(role), ..Self::new(format) })
-        } else if table::could_start(&head) {
+        } else if table::could_start(&head)? {
             table::open(bytes)
         } else {
             Err(Error::UnknownFormat)

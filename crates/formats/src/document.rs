@@ -3,12 +3,13 @@
 use milscope_core::file::Role;
 use milscope_core::work::{self, Work};
 
+use crate::text::decode;
 use crate::{Bytes, Error, Result, limits};
 
 /// The format and the role of such a file, going by its beginning.
 pub(crate) fn identify(bytes: &Bytes) -> Result<Option<(&'static str, Role)>> {
     let head = bytes.head(4 << 10)?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&head);
+    let text = decode(&head)?;
     let opens_with =
         |starts: &[&str]| starts.iter().any(|start| text.trim_start().starts_with(start));
     let has_key = |key: &str| opens_with(&["{", "["]) && text.contains(&format!("\"{key}\""));
@@ -34,7 +35,7 @@ pub(crate) fn identify(bytes: &Bytes) -> Result<Option<(&'static str, Role)>> {
 /// All the text of such a file.
 pub(crate) fn text(bytes: &Bytes) -> Result<String> {
     let all = bytes.whole(limits::DOCUMENT_BYTES, "save it without cells and other detections")?;
-    Ok(encoding_rs::UTF_8.decode(&all).0.into_owned())
+    decode(&all)
 }
 
 /// Reads work that the page has saved.

@@ -12,7 +12,6 @@ mod contents;
 mod coords;
 mod decoded;
 mod document;
-mod element;
 mod error;
 
 mod hdf5;
@@ -29,6 +28,7 @@ mod scores;
 mod source;
 mod strided;
 mod table;
+mod text;
 mod torch;
 mod zip;
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use npyz::{DType, Endianness, NpyHeader, TypeStr};
 
-use crate::element::{Element, Number};
+use milscope_kernels::{Element, Number};
+
 use crate::strided::{self, Order};
 use crate::{Array, Bytes, Contents, Error, Result};
 

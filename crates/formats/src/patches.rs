@@ -48,10 +48,19 @@ impl Patches {
         self.count
     }
 
-    /// The runs of rows that count, cut into pieces of at most `size`.
-    pub(crate) fn pieces(&self, size: usize) -> impl Iterator<Item = Range<usize>> {
-        let pieces =
-            (0..self.rows).step_by(size).map(move |start| start..self.rows.min(start + size));
+    /// The number of the file's rows, whether they count or not.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// Some rows, cut into pieces of at most `size`, of which those are left out where none counts.
+    pub(crate) fn pieces(
+        &self,
+        rows: Range<usize>,
+        size: usize,
+    ) -> impl Iterator<Item = Range<usize>> {
+        let end = rows.end.min(self.rows);
+        let pieces = (rows.start..end).step_by(size).map(move |start| start..end.min(start + size));
         pieces.filter(|rows| rows.clone().any(|row| self.keeps(row)))
     }
 

@@ -2,7 +2,8 @@
 
 use ::safetensors::tensor::{Dtype, Metadata, TensorView};
 
-use crate::element::Number;
+use milscope_kernels::Number;
+
 use crate::strided::{self, Order};
 use crate::{Array, Attribute, Bytes, Contents, Error, Result};
 

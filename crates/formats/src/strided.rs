@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
+use milscope_kernels::Element;
+
 use crate::array::{Array, Axis, Store, Table};
-use crate::element::Element;
 use crate::{Bytes, Error, Result};
 
 /// How much of a column-major array is fetched at a time. Each fetch costs one read for every

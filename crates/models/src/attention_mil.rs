@@ -10,12 +10,14 @@
 //! The steps are separate so that a bag can pass through the first three a chunk at a time.
 
 use burn::module::{Module, Param};
-use burn::nn::Linear;
-use burn::tensor::activation::{gelu, relu, sigmoid, softmax, tanh};
+
+use burn::tensor::activation::softmax;
 use burn::tensor::{Device, Tensor, TensorData};
+use milscope_kernels::Activation;
 
 use crate::blueprint::{AttentionLayers, Blueprint, HeadLayers};
-use crate::layer::{Activation, Layer, transposed};
+use crate::layer::{Layer, transposed};
+use crate::ops::{dense, product};
 
 /// The one module behind every supported family of attention-MIL models.
 #[derive(Module, Debug)]
@@ -57,7 +59,7 @@ impl AttentionMil {
 
     /// `[patches, embedding]` and `[patches, branches]` to `[branches, embedding]`.
     pub fn pool(embeddings: Tensor<2>, scores: Tensor<2>) -> Tensor<2> {
-        softmax(scores.transpose(), 1).matmul(embeddings)
+        product(softmax(scores.transpose(), 1), embeddings)
     }
 
     /// `[branches, embedding]` to `[1, logits]`, unless the model has no head.
@@ -100,35 +102,32 @@ enum Head {
 /// A linear layer and its activation.
 #[derive(Module, Debug)]
 struct Dense {
-    linear: Linear,
+    /// `[inputs, outputs]`.
+    weight: Param<Tensor<2>>,
+    bias: Option<Param<Tensor<1>>>,
     #[module(skip)]
     activation: Activation,
 }
 
 impl Dense {
     fn new(layer: &Layer, device: &Device) -> Self {
-        // burn keeps `[inputs, outputs]`. Its transposed layout would block on the GPU.
         let weight =
             TensorData::new(transposed(&layer.weight, layer.inputs), [layer.inputs, layer.outputs]);
         let bias = (layer.bias.clone()).map(|bias| TensorData::new(bias, [layer.outputs]));
         Self {
-            linear: Linear {
-                weight: Param::from_tensor(Tensor::from_data(weight, device)),
-                bias: bias.map(|bias| Param::from_tensor(Tensor::from_data(bias, device))),
-            },
+            weight: Param::from_tensor(Tensor::from_data(weight, device)),
+            bias: bias.map(|bias| Param::from_tensor(Tensor::from_data(bias, device))),
             activation: layer.activation,
         }
     }
 
     fn forward(&self, input: Tensor<2>) -> Tensor<2> {
-        let output = self.linear.forward(input);
-        match self.activation {
-            Activation::Identity => output,
-            Activation::Relu => relu(output),
-            Activation::Gelu => gelu(output),
-            Activation::Tanh => tanh(output),
-            Activation::Sigmoid => sigmoid(output),
-        }
+        let weight = self.weight.val();
+        let zeros = || {
+            Tensor::from_data(TensorData::from(&*vec![0_f32; weight.dims()[1]]), &input.device())
+        };
+        let bias = self.bias.as_ref().map_or_else(zeros, Param::val);
+        dense(input, weight, bias, self.activation)
     }
 }
 

@@ -5,8 +5,9 @@ use milscope_core::model::ModelInfo;
 use milscope_core::profile::Profile;
 use milscope_core::recipe::Provenance;
 use milscope_formats::{Array, Contents};
+use milscope_kernels::Activation;
 
-use crate::layer::{Activation, Layer, transposed};
+use crate::layer::{Layer, transposed};
 
 /// The layers of one attention network.
 #[derive(Clone, Debug)]

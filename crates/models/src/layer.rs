@@ -1,22 +1,6 @@
 //! A linear layer and its activation, as plain data.
 
-use serde::{Deserialize, Serialize};
-
-/// The function applied to a layer's output. Model files store these names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Activation {
-    /// None.
-    Identity,
-    /// `max(x, 0)`.
-    Relu,
-    /// `x Φ(x)`, in the exact form with `erf`.
-    Gelu,
-    /// `tanh x`.
-    Tanh,
-    /// `1 / (1 + e⁻ˣ)`.
-    Sigmoid,
-}
+use milscope_kernels::{Activation, Matrix};
 
 /// `activation(W x + b)`.
 #[derive(Clone, Debug)]
@@ -57,5 +41,5 @@ impl Layer {
 
 /// The transpose of a matrix whose rows are `width` long.
 pub(crate) fn transposed(matrix: &[f32], width: usize) -> Vec<f32> {
-    (0..width).flat_map(|column| matrix[column..].iter().step_by(width).copied()).collect()
+    Matrix::new(matrix, width).transposed().to_vec()
 }

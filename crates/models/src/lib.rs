@@ -9,8 +9,10 @@ mod blueprint;
 mod fresh;
 mod import;
 mod layer;
+mod ops;
 
 pub use self::attention_mil::AttentionMil;
 pub use self::blueprint::Blueprint;
 pub use self::fresh::Architecture;
 pub use self::import::{ImportError, Notes, convert, import};
+pub use self::ops::product;

@@ -1,10 +1,12 @@
 //! Answers the requests that need an engine.
 
+use milscope_core::catalog::SlideFiles;
 use milscope_core::file::FileRef;
 use milscope_core::messages::{Request, Response};
 use milscope_core::model::ModelRef;
 use milscope_engine::{
-    Embeddings, Engine, Failure, Files, Predictor, load_model, magnitudes, read_scores, recognise,
+    Embeddings, Engine, Failure, Files, OpenBag, OpenSlide, Predictor, load_model, magnitudes,
+    read_scores, recognise,
 };
 
 use crate::port;
@@ -12,15 +14,16 @@ use crate::port;
 /// An engine, and what is worth keeping from one request to the next.
 pub struct Server {
     engine: Engine,
-    /// The model that was last used.
-    loaded: Option<(ModelRef, Predictor)>,
-    /// The bag that was last probed, and the model that it was seen through.
-    probed: Option<((FileRef, Option<ModelRef>), Embeddings)>,
+    model: Last<ModelRef, Predictor>,
+    bag: Last<FileRef, OpenBag>,
+    slide: Last<(ModelRef, SlideFiles), OpenSlide>,
+    /// A bag, and the model that it was seen through.
+    probed: Last<(FileRef, Option<ModelRef>), Embeddings>,
 }
 
 impl Server {
     pub fn new(engine: Engine) -> Self {
-        Self { engine, loaded: None, probed: None }
+        Self { engine, model: Last(None), bag: Last(None), slide: Last(None), probed: Last(None) }
     }
 
     pub async fn answer(
@@ -29,6 +32,9 @@ impl Server {
         files: &impl Files,
     ) -> Result<Response, Failure> {
         let progress = |progress| port::send(&Response::Progress(progress));
+        let load =
+            async |model: &ModelRef| Predictor::new(&load_model(files, model)?, &self.engine).await;
+        let open = async |bag: &FileRef| Ok(OpenBag::new(files, bag)?);
         Ok(match request {
             Request::Recognise(batch) => Response::Recognised(recognise(files, batch)),
             Request::Preview(slide) => {
@@ -42,36 +48,60 @@ impl Server {
             Request::Describe(model) => {
                 Response::Described(load_model(files, &model)?.info().clone())
             }
-            Request::Predict { model, slide } => {
-                let predictor = self.predictor(model, files).await?;
-                Response::Predicted(Box::new(predictor.predict(files, &slide, progress).await?))
+            Request::Prepare(model, slide) => {
+                let predictor = self.model.get(model.clone(), load).await?;
+                if let Some(slide) = slide {
+                    self.slide
+                        .get((model, slide), async |(_, slide)| Ok(predictor.open(files, slide)?))
+                        .await?;
+                }
+                Response::Ready
+            }
+            Request::Measure(bag) => {
+                Response::Measured(self.bag.get(bag, open).await?.rows().len())
+            }
+            Request::Share { model, bag, rows } => {
+                let (predictor, bag) =
+                    (self.model.get(model, load).await?, self.bag.get(bag, open).await?);
+                Response::Shared(predictor.share(bag, rows, progress).await?)
+            }
+            Request::Predict { model, slide, done } => {
+                let predictor = self.model.get(model.clone(), load).await?;
+                let prepared = self.slide.take(&(model, slide.clone()));
+                let slide = prepared.map_or_else(|| predictor.open(files, &slide), Ok)?;
+                Response::Predicted(Box::new(predictor.finish(slide, done, progress).await?))
             }
             Request::Probe { model, bag, probe } => {
-                let subject = (bag, model.clone());
-                let mut embeddings = match self.probed.take() {
-                    Some((probed, embeddings)) if probed == subject => embeddings,
-                    _ => Embeddings::open(files, &subject.0)?,
-                };
+                let open = async |(bag, _): &_| Embeddings::open(files, bag);
+                let embeddings = self.probed.get((bag, model.clone()), open).await?;
                 let predictor = match model {
-                    Some(model) => Some(self.predictor(model, files).await?),
+                    Some(model) => Some(&*self.model.get(model, load).await?),
                     None => None,
                 };
-                let finding = embeddings.probe(predictor, probe, progress).await?;
-                self.probed = Some((subject, embeddings));
-                Response::Probed(finding)
+                Response::Probed(embeddings.probe(predictor, probe, progress).await?)
             }
         })
     }
+}
 
-    async fn predictor(
+/// The value that was last asked for.
+struct Last<K, V>(Option<(K, V)>);
+
+impl<K: PartialEq, V> Last<K, V> {
+    /// The value for `key`. One for another key is dropped before this one is made.
+    async fn get(
         &mut self,
-        model: ModelRef,
-        files: &impl Files,
-    ) -> Result<&Predictor, Failure> {
-        let predictor = match self.loaded.take() {
-            Some((loaded, predictor)) if loaded == model => predictor,
-            _ => Predictor::new(&load_model(files, &model)?, &self.engine).await?,
+        key: K,
+        make: impl AsyncFnOnce(&K) -> Result<V, Failure>,
+    ) -> Result<&mut V, Failure> {
+        let value = match self.take(&key) {
+            Some(value) => value,
+            None => make(&key).await?,
         };
-        Ok(&self.loaded.insert((model, predictor)).1)
+        Ok(&mut self.0.insert((key, value)).1)
+    }
+
+    fn take(&mut self, key: &K) -> Option<V> {
+        self.0.take().filter(|(own, _)| own == key).map(|(_, value)| value)
     }
 }

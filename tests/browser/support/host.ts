@@ -4,6 +4,7 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
+import type { Line } from "./line";
 
 export const SITE = process.env.MILSCOPE_SITE ?? join(import.meta.dirname, "../../../pkg/site");
 const SUB_PATH = "/lab/tools/milscope/";
@@ -12,6 +13,7 @@ const TYPES: Record<string, string> = {
   ".html": "text/html",
   ".js": "text/javascript",
   ".json": "application/json",
+".mjs": "text/javascript",
   ".svg": "image/svg+xml",
   ".wasm": "application/wasm",
 };
@@ -24,13 +26,21 @@ export class Host {
   /** Changes to make to files as they are served, by name. `undefined` is a missing file. */
   readonly edits = new Map<string, (text: string) => string | undefined>();
 
-  private readonly server = createServer((request, response) => {
+  /** Files that are missing. */
+withheld?: RegExp;
+/** What responses go through, if not the loopback at its full speed. */
+line?: Line;
+
+private readonly server = createServer((request, response) => {
     const { pathname } = new URL(request.url ?? "", "http://host");
     this.requests.push(pathname);
     const name = pathname.replace(SUB_PATH, "") || "index.html";
     void this.content(pathname.startsWith(SUB_PATH) ? name : "").then((content) => {
       const type = TYPES[extname(name)] ?? "application/octet-stream";
-      response.writeHead(content === undefined ? 404 : 200, { "content-type": type }).end(content);
+      response.statusCode = content === undefined ? 404 : 200;
+response.setHeader("content-type", type);
+if (this.line) void this.line.send(request, response, content ?? "");
+else response.end(content);
     });
   });
 
@@ -54,7 +64,8 @@ export class Host {
   }
 
   private async content(name: string): Promise<Buffer | string | undefined> {
-    const bytes = await readFile(join(this.site, decodeURIComponent(name))).catch(() => undefined);
+    if (this.withheld?.test(name)) return undefined;
+const bytes = await readFile(join(this.site, decodeURIComponent(name))).catch(() => undefined);
     const edit = this.edits.get(name);
     return bytes && edit ? edit(bytes.toString()) : bytes;
   }

@@ -135,7 +135,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let names: Vec<_> =
         roster.slides.iter().map(|&slide| dataset.slides[slide].name.clone()).collect();
 
-    let (mut device, mut split, mut verdicts) = (Device::start(arguments.device)?, "", Vec::new());
+    let mut device = Device::start(arguments.device, &dataset.disk, &dataset.slides, models.len())?;
+    let (mut split, mut verdicts) = ("", Vec::new());
     for model in &models {
         let members;
         (split, members) = model.slides(arguments.split, &roster, &names)?;

@@ -85,7 +85,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 
     let cohort = Cohort::read(arguments)?;
     let recipe = arguments.recipe.recipe(cohort.size());
-    let mut device = Device::start(arguments.device)?;
+    let Dataset { disk, slides, .. } = &cohort.dataset;
+    let mut device =
+        Device::start(arguments.device, disk, slides, recipe.epochs.saturating_mul(runs.len()))?;
     for (folder, fold) in runs {
         let parts = partition(
             &cohort.roster.members,

@@ -92,7 +92,7 @@ fn mask(count: usize, rate: f64, random: &mut Rng) -> Option<Vec<f32>> {
     let factor = 256.0 / (256.0 - f32::from(threshold));
     let mut draws = vec![0; count];
     random.fill(&mut draws);
-    Some(draws.into_iter().map(|draw| if draw < threshold { 0.0 } else { factor }).collect())
+    Some(draws.iter().map(|&draw| f32::from(draw >= threshold) * factor).collect())
 }
 
 impl Example {

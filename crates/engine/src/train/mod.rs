@@ -4,6 +4,7 @@
 //! attention-MIL model from start to end: it says which bag comes next, is handed that bag, and
 //! keeps the best epoch.
 
+mod adam;
 mod course;
 mod example;
 mod history;

@@ -1,12 +1,11 @@
 //! The training step: Adam on any module, with a moving average of the weights.
 
 use burn::module::Module;
-use burn::optim::decay::WeightDecayConfig;
-use burn::optim::{Adam, AdamConfig, AdamState, AdaptiveMomentumState, Optimizer};
 use burn::tensor::{Device, Tensor, TensorData};
 use fastrand::Rng;
+use milscope_kernels::{AdamStep, Parameter};
 
-use super::parameters;
+use super::{adam, parameters};
 use crate::Failure;
 use crate::stream::fetch;
 
@@ -24,9 +23,8 @@ pub struct Optimisation {
 
 /// A model in training. Its [state](Self::state) holds all that decides the next steps.
 pub struct Trainer<M> {
-    model: M,
-    /// One for each parameter.
-    adams: Vec<Adam>,
+    /// Taken out during a step, so that its weights can be changed in place.
+    model: Option<M>,
     optimisation: Optimisation,
     /// One for each parameter.
     records: Vec<Record>,
@@ -39,7 +37,8 @@ pub struct Trainer<M> {
 struct Record {
     /// Of the gradient and of its square.
     moments: [Tensor<1>; 2],
-    average: Tensor<1>,
+    /// Of its values, if one is taken.
+    average: Option<Tensor<1>>,
 }
 
 /// A trainer off its device.
@@ -56,54 +55,41 @@ pub struct State {
 impl<M: Module> Trainer<M> {
     /// Starts on a model whose device has autodiff.
     pub fn new(model: M, optimisation: Optimisation, random: Rng) -> Self {
-        // PyTorch's epsilon; burn's is 1e-5.
-        let adam = |&decay: &f64| {
-            AdamConfig::new()
-                .with_epsilon(1e-8)
-                .with_weight_decay(Some(WeightDecayConfig::new(decay as f32)))
-                .build()
-        };
-        let adams = optimisation.weight_decays.iter().map(adam).collect();
         let record = |value: Tensor<1>| Record {
             moments: [value.zeros_like(), value.zeros_like()],
-            average: value,
+            average: (optimisation.averaging > 1.0).then_some(value),
         };
         let records = parameters::values(&model).into_iter().map(record).collect();
-        Self { model, adams, optimisation, records, steps: 0, random }
+        Self { model: Some(model), optimisation, records, steps: 0, random }
     }
 
     /// Takes one step down the gradient of `loss`, and gives what the loss was.
     pub async fn step(&mut self, loss: impl FnOnce(&M) -> Tensor<1>) -> Result<f32, Failure> {
-        let loss = loss(&self.model);
-        let (gradients, time) = (loss.backward(), self.steps);
+        let loss = loss(self.model());
+        let gradients = loss.backward();
         self.steps += 1;
+        let Optimisation { learning_rate, ref weight_decays, averaging } = self.optimisation;
         // A plain mean at first, so that the random start is soon forgotten.
-        let rate = self.optimisation.averaging.clamp(1.0, self.steps as f64).recip();
+        let average_rate = averaging.clamp(1.0, self.steps as f64).recip();
 
-        let mut records = std::mem::take(&mut self.records).into_iter();
-        self.model = parameters::update(self.model.clone(), Some(gradients), |value, gradient| {
-            let Some(Record { moments: [first, second], average }) = records.next() else {
+        let mut records = std::mem::take(&mut self.records).into_iter().zip(weight_decays);
+        let update = |value, gradient| {
+            let Some((Record { moments: [first_moment, second_moment], average }, &decay)) =
+                records.next()
+            else {
                 return value;
             };
-            let adam = &self.adams[self.records.len()];
-            let state = AdamState::new(AdaptiveMomentumState::new(time, first, second));
-            let (value, state) = match gradient {
-                Some(gradient) => {
-                    adam.step(self.optimisation.learning_rate, value, gradient, Some(state))
-                }
-                None => (value, Some(state)),
-            };
-            let average = if rate < 1.0 {
-                average * (1.0 - rate) + value.clone() * rate
-            } else {
-                value.clone()
-            };
-            self.records.extend(state.map(|AdamState { momentum }| Record {
-                moments: [momentum.moment_1, momentum.moment_2],
-                average,
-            }));
+            let mut parameter = Parameter { value, first_moment, second_moment, average };
+            if let Some(gradient) = gradient {
+                let step = AdamStep { number: self.steps, learning_rate, decay, average_rate };
+                parameter = adam::take(step, parameter, gradient);
+            }
+            let Parameter { value, first_moment, second_moment, average } = parameter;
+            self.records.push(Record { moments: [first_moment, second_moment], average });
             value
-        });
+        };
+        self.model =
+            self.model.take().map(|model| parameters::update(model, Some(gradients), update));
         Ok(fetch([loss.without_autodiff()]).await?[0][0])
     }
 
@@ -114,8 +100,8 @@ impl<M: Module> Trainer<M> {
     ) -> Result<Vec<Vec<f32>>, Failure> {
         let mut found = Vec::new();
         parameters::update(
-            self.model.clone(),
-            Some(loss(&self.model).backward()),
+            self.model().clone(),
+            Some(loss(self.model()).backward()),
             |value, gradient| {
                 found.extend(gradient);
                 value
@@ -126,26 +112,22 @@ impl<M: Module> Trainer<M> {
 
     /// The weights to keep: each parameter's average, or its value if none is taken.
     pub async fn weights(&self) -> Result<Vec<Vec<f32>>, Failure> {
-        fetch(self.records.iter().map(|record| record.average.clone())).await
+        fetch(self.tensors().map(|[.., average]| average)).await
     }
 
     /// Fetches everything from the device.
     pub async fn state(&self) -> Result<State, Failure> {
-        let both = parameters::values(&self.model).into_iter().zip(&self.records);
-        let tensors = both.flat_map(|(value, Record { moments: [first, second], average })| {
-            [&value, first, second, average].map(Tensor::clone)
-        });
         Ok(State {
             steps: self.steps,
             random: self.random.get_seed(),
-            vectors: fetch(tensors).await?,
+            vectors: fetch(self.tensors().flatten()).await?,
         })
     }
 
     /// Goes on from a state, unless that is of a model with other sizes.
     #[must_use]
     pub fn restore(&mut self, state: &State, device: &Device) -> Option<()> {
-        let sizes = self.records.iter().flat_map(|record| [record.average.dims()[0]; 4]);
+        let sizes = self.records.iter().flat_map(|record| [record.moments[0].dims()[0]; 4]);
         sizes.eq(state.vectors.iter().map(Vec::len)).then_some(())?;
 
         let upload =
@@ -153,14 +135,28 @@ impl<M: Module> Trainer<M> {
         let (values, records): (Vec<_>, _) = (state.vectors.as_chunks().0.iter())
             .map(|vectors: &[_; 4]| vectors.each_ref().map(upload))
             .map(|[value, first, second, average]| {
+                let average = (self.optimisation.averaging > 1.0).then_some(average);
                 (value, Record { moments: [first, second], average })
             })
             .unzip();
         let mut values = values.into_iter();
-        self.model =
-            parameters::update(self.model.clone(), None, |old, _| values.next().unwrap_or(old));
+        self.model = Some(parameters::update(self.model().clone(), None, |old, _| {
+            values.next().unwrap_or(old)
+        }));
         (self.records, self.steps, self.random) =
             (records, state.steps, Rng::with_seed(state.random));
         Some(())
+    }
+
+    /// Those of [`State::vectors`], for each parameter.
+    fn tensors(&self) -> impl Iterator<Item = [Tensor<1>; 4]> {
+        let both = parameters::values(self.model()).into_iter().zip(&self.records);
+        both.map(|(value, Record { moments: [first, second], average })| {
+            [&value, first, second, average.as_ref().unwrap_or(&value)].map(Tensor::clone)
+        })
+    }
+
+    fn model(&self) -> &M {
+        self.model.as_ref().expect("no step is under way")
     }
 }

@@ -9,8 +9,9 @@ use hdf5_pure::{
     FormatError, Group,
 };
 
+use milscope_kernels::{Element, Number};
+
 use self::dataset::Stored;
-use crate::element::{Element, Number};
 
 use crate::{Array, Attribute, Bytes, Contents, Error, Result};
 

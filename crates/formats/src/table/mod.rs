@@ -5,6 +5,7 @@ mod numbers;
 mod slides;
 
 use self::columns::Column;
+use crate::text::decode;
 use crate::{Array, Attribute, Bytes, Contents, Error, Result, limits};
 
 /// In the order in which they are tried.
@@ -14,24 +15,22 @@ const SEPARATORS: [u8; 5] = *b",;\t| ";
 const PREAMBLE_ROWS: usize = 30;
 
 /// Whether `head` could start a table.
-pub(crate) fn could_start(head: &[u8]) -> bool {
-    let (text, ..) = encoding_rs::UTF_8.decode(head);
-    !text.chars().any(|c| c.is_control() && !c.is_whitespace())
+pub(crate) fn could_start(head: &[u8]) -> Result<bool> {
+    Ok(!decode(head)?.chars().any(|c| c.is_control() && !c.is_whitespace()))
 }
 
 pub(crate) fn open(bytes: &Bytes) -> Result<Contents> {
-    let head = bytes.head(64 << 10)?;
-    let (head, ..) = encoding_rs::UTF_8.decode(&head);
+    let head = decode(&bytes.head(64 << 10)?)?;
     let headed = SEPARATORS.iter().find_map(|&separator| Header::named(&head, separator));
     let bare = || SEPARATORS.iter().find_map(|&separator| Header::implied(&head, separator));
     let header = headed.or_else(bare).ok_or(Error::UnknownTable)?;
 
     let all = bytes.whole(limits::TABLE_BYTES, "leave out the other columns")?;
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&all);
+    let text = decode(&all)?;
     let table = Table { text: &text, header };
     if table.header.has(Column::X) && table.header.has(Column::Y) {
         patches(&table)
-    } else if is_malformed {
+    } else if text.contains(char::REPLACEMENT_CHARACTER) {
         Err(Error::Encoding)
     } else {
         Ok(Contents { slides: Some(slides::read(&table)?), ..Contents::new("CSV") })

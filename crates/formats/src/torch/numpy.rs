@@ -2,8 +2,9 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use milscope_kernels::Element;
+
 use crate::decoded::decoded;
-use crate::element::Element;
 use crate::pickle::{Id, Pickle, Value};
 use crate::strided::{self, Order};
 use crate::{Array, Bytes, Result, npy};

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::element::{Element, Number};
+use milscope_kernels::{Element, Number};
+
 use crate::pickle::{Id, Pickle, Value};
 use crate::strided::{self, Order};
 use crate::{Array, Bytes, Error, Result};

@@ -1,10 +1,10 @@
 //! The families of checkpoints, each a mapping from its layer names onto the one model.
 
 use milscope_core::settings::Key;
+use milscope_kernels::Activation::{Gelu, Identity, Relu};
 
 use super::family::Head::{Joint, PerBranch};
 use super::family::{Adjustment, Family, gated, plain};
-use crate::layer::Activation::{Gelu, Identity, Relu};
 
 /// Where two fit a checkpoint equally well, the earlier is taken.
 pub(super) const FAMILIES: &[Family] =

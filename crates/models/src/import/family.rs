@@ -4,8 +4,7 @@
 //! with `../` stands after that prefix less its last part.
 
 use milscope_core::settings::Key;
-
-use crate::layer::Activation;
+use milscope_kernels::Activation;
 
 /// How one tool names its layers.
 pub(super) struct Family {

@@ -3,6 +3,7 @@
 use milscope_core::model::{ModelInfo, Reading};
 use milscope_core::settings::{ACCEPT, Key};
 use milscope_formats::{Contents, limits};
+use milscope_kernels::Activation;
 
 use super::model_file::Card;
 use super::plan::{AttentionSlots, Plan, Slot};
@@ -10,7 +11,7 @@ use super::settings::Settings;
 use super::weights::{Weights, expect};
 use super::{ImportError, Result, pickled};
 use crate::blueprint::{AttentionLayers, Blueprint, HeadLayers};
-use crate::layer::{Activation, Layer};
+use crate::layer::Layer;
 
 pub(super) fn load(
     checkpoint: &Contents,

@@ -8,6 +8,7 @@ use milscope_core::profile::Profile;
 use milscope_core::recipe::Provenance;
 use milscope_core::settings::{Choices, Key};
 use milscope_formats::{Contents, safetensors};
+use milscope_kernels::Activation;
 use serde::{Deserialize, Serialize};
 
 use super::families::FAMILIES;
@@ -15,7 +16,6 @@ use super::family::Family;
 use super::plan::Plan;
 use super::{ImportError, Result};
 use crate::Blueprint;
-use crate::layer::Activation;
 
 /// The key of the metadata under which the card is, as JSON.
 const KEY: &str = "milscope";

@@ -2,10 +2,10 @@
 
 use milscope_core::settings::Choices;
 use milscope_formats::{Attribute, Contents};
+use milscope_kernels::Activation;
 
 use super::plan::{Plan, Slot};
 use super::{ImportError, Result};
-use crate::layer::Activation;
 
 /// The values of the family's settings, as far as they were saved.
 pub(super) fn settings(checkpoint: &Contents, plan: &Plan) -> Choices {

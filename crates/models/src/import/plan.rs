@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use milscope_formats::Contents;
+use milscope_kernels::Activation;
 
 use super::family::{self, Adjustment, Family, Step};
 use super::pattern;
-use crate::layer::Activation;
 
 /// A linear layer of the checkpoint, and the activation that its family has after it.
 #[derive(Clone, Copy)]

@@ -1,9 +1,10 @@
 //! Reads a checkpoint's tensors as layers, checking their sizes and values.
 
 use milscope_formats::Contents;
+use milscope_kernels::Activation;
 
 use super::{ImportError, Result};
-use crate::layer::{Activation, Layer};
+use crate::layer::Layer;
 
 /// A checkpoint, from which only tensors that a plan has found are asked for.
 pub(super) struct Weights<'a>(pub &'a Contents);

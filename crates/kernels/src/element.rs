@@ -2,9 +2,12 @@
 
 use half::{bf16, f16};
 
+use crate::machine::vectorised;
+
 /// A kind of number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Number {
+#[expect(missing_docs, reason = "they are named as Rust's types are")]
+pub enum Number {
     U8,
     U16,
     U32,
@@ -38,6 +41,7 @@ impl Number {
         })
     }
 
+    /// In the usual byte order.
     pub fn little_endian(self) -> Element {
         Element { number: self, big_endian: false }
     }
@@ -45,8 +49,10 @@ impl Number {
 
 /// A kind of number and its byte order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Element {
+pub struct Element {
+    /// Its kind.
     pub number: Number,
+    /// Whether its most significant byte comes first.
     pub big_endian: bool,
 }
 
@@ -61,13 +67,24 @@ impl Element {
         }
     }
 
+    /// Whether it can hold a fraction.
     pub fn is_float(self) -> bool {
         matches!(self.number, Number::F16 | Number::Bf16 | Number::F32 | Number::F64)
     }
 
+    /// Converts packed elements.
+    pub fn to_f32(self, bytes: Vec<u8>) -> Vec<f32> {
+        self.decode(bytes, |value| value as f32)
+    }
+
+    /// Converts packed elements, keeping whole numbers exact up to 2⁵³.
+    pub fn to_f64(self, bytes: Vec<u8>) -> Vec<f64> {
+        self.decode(bytes, |value| value)
+    }
+
     /// Converts packed elements with `narrow`. The detour through f64 is exact for every float
     /// and disappears when inlined.
-    pub fn decode<T>(self, mut bytes: Vec<u8>, narrow: impl Fn(f64) -> T) -> Vec<T> {
+    fn decode<T>(self, mut bytes: Vec<u8>, narrow: impl Fn(f64) -> T) -> Vec<T> {
         fn each<const SIZE: usize, T>(bytes: &[u8], convert: impl Fn([u8; SIZE]) -> T) -> Vec<T> {
             bytes.as_chunks().0.iter().copied().map(convert).collect()
         }
@@ -90,6 +107,16 @@ impl Element {
             Number::F64 => each(&bytes, |b| narrow(f64::from_le_bytes(b))),
         }
     }
+}
+
+/// The index of the first value that is NaN or infinite.
+pub fn first_not_finite(values: &[f32]) -> Option<usize> {
+    // A pass without an early exit is vectorised, and almost always the only one.
+    let are_all = vectorised(
+        #[inline(always)]
+        || values.iter().fold(true, |all, value| all & value.is_finite()),
+    );
+    if are_all { None } else { values.iter().position(|value| !value.is_finite()) }
 }
 
 /// `f16::to_f32` without its branches, so that whole bags are converted with SIMD, in wasm too.

@@ -1,0 +1,24 @@
+//! The arithmetic that takes the CPU's time, on plain slices and in portable SIMD.
+//!
+//! One source serves AVX-512, AVX2, NEON and both kinds of wasm SIMD. All of it is in `f32`, and no
+//! result depends on the number of threads.
+
+#![allow(clippy::inline_always, reason = "code gets an instruction set only by being inlined")]
+
+mod activation;
+mod adam;
+mod element;
+mod machine;
+mod matrix;
+mod nonzeros;
+mod panels;
+mod product;
+mod tile;
+
+pub use self::activation::Activation;
+pub use self::adam::{AdamStep, Parameter};
+pub use self::element::{Element, Number, first_not_finite};
+pub use self::matrix::Matrix;
+pub use self::product::dense;
+#[cfg(all(target_family = "wasm", feature = "relaxed-simd"))]
+pub use pulp::wasm::enable_relaxed_simd;

@@ -1,0 +1,94 @@
+//! The gradients of the products on the CPU.
+//!
+//! ```text
+//! Y = activation(X W + b)      D = ∂Y ⊙ activation′      ∂X = D Wᵀ      ∂W = Xᵀ D      ∂b = 1ᵀ D
+//! ```
+
+use burn::backend::autodiff::checkpoint::base::Checkpointer;
+use burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy;
+use burn::backend::autodiff::grads::Gradients;
+use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
+use burn::backend::flex::FlexTensor;
+use burn::backend::ops::ActivationOps;
+use burn::backend::tensor::FloatTensor;
+use burn::backend::{Autodiff, Flex};
+use milscope_kernels::{Activation, Matrix};
+
+use super::Products;
+use super::cpu::{matrix, multiply, values};
+
+impl<C: CheckpointStrategy> Products for Autodiff<Flex, C> {
+    fn product(left: FloatTensor<Self>, right: FloatTensor<Self>) -> FloatTensor<Self> {
+        let output = Flex::product(left.primitive().clone(), right.primitive().clone());
+        Layer(Activation::Identity).record::<C, 2>([left, right], output)
+    }
+
+    fn dense(
+        input: FloatTensor<Self>,
+        weight: FloatTensor<Self>,
+        bias: FloatTensor<Self>,
+        activation: Activation,
+    ) -> FloatTensor<Self> {
+        // Its slope needs its input, which a fused layer does not keep.
+        if activation == Activation::Gelu {
+            return Self::gelu(Self::dense(input, weight, bias, Activation::Identity));
+        }
+        let operands = [input, weight, bias];
+        let [input, weight, bias] = operands.each_ref().map(|tensor| tensor.primitive().clone());
+        Layer(activation).record::<C, 3>(operands, Flex::dense(input, weight, bias, activation))
+    }
+}
+
+/// A node of the graph whose operands are `X`, `W` and perhaps `b`.
+#[derive(Debug)]
+struct Layer(Activation);
+
+impl Layer {
+    fn record<C: CheckpointStrategy, const OPERANDS: usize>(
+        self,
+        operands: [FloatTensor<Autodiff<Flex, C>>; OPERANDS],
+        output: FlexTensor,
+    ) -> FloatTensor<Autodiff<Flex, C>> {
+        let kept = [operands[0].primitive(), operands[1].primitive(), &output].map(Clone::clone);
+        let nodes = operands.each_ref().map(|operand| operand.node());
+        match self.prepare::<C>(nodes).compute_bound().stateful() {
+            OpsKind::Tracked(node) => node.finish(kept, output),
+            OpsKind::UnTracked(node) => node.finish(output),
+        }
+    }
+}
+
+impl<const OPERANDS: usize> Backward<Flex, OPERANDS> for Layer {
+    /// `X`, `W` and `Y`.
+    type State = [FlexTensor; 3];
+
+    fn backward(
+        self,
+        ops: Ops<Self::State, OPERANDS>,
+        gradients: &mut Gradients,
+        _: &mut Checkpointer,
+    ) {
+        let [input, weight, output] = &ops.state;
+        let mut delta = gradients.consume::<Flex>(&ops.node);
+        if self.0 != Activation::Identity {
+            // A copy only if it is a view, or shared.
+            delta = FlexTensor::from_data(delta.into_data());
+            self.0.backward(values(output), delta.storage_mut());
+        }
+
+        let delta = matrix(&delta);
+        let [rows, columns] = delta.shape;
+        let ones = Matrix { values: &[1.0], shape: [1, rows], strides: [0, 0] };
+        let times = |left, right| multiply(left, right, None, Activation::Identity);
+        // An operand that needs no gradient, as the features do not, has no node.
+        for (operand, node) in ops.parents.into_iter().enumerate() {
+            let Some(node) = node else { continue };
+            let gradient = match operand {
+                0 => times(delta, matrix(weight).transposed()),
+                1 => times(matrix(input).transposed(), delta),
+                _ => times(ones, delta).reshape([columns].into()),
+            };
+            gradients.register::<Flex>(node.id, gradient);
+        }
+    }
+}
