@@ -9,7 +9,7 @@ use crate::intake::DropZone;
 use crate::panels::{Findings, Library, Missing, Notices, StatusBar, Working};
 use crate::viewer::Viewer;
 use crate::workspace::{Screen, Shown, Workspace};
-use crate::{address, api, keys};
+use crate::{address, api, clock, keys};
 
 /// The whole page.
 #[component]
@@ -55,6 +55,7 @@ fn Inspection(
     current: RwSignal<Option<View>>,
     in_cohort: Memo<bool>,
 ) -> impl IntoView {
+    clock::hurry();
     let view = View::new(expect_context(), tools, shown);
     current.set(Some(view));
     on_cleanup(move || current.set(None));

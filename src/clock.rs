@@ -14,6 +14,9 @@ use gloo::utils::window;
 /// The part of each frame in which long work may begin a step.
 const SLICE: Duration = Duration::from_millis(3);
 
+/// Likewise, in the frame in which a result arrives.
+const HURRIED_SLICE: Duration = Duration::from_millis(50);
+
 thread_local! {
     static CURRENT: RefCell<Option<Slice>> = const { RefCell::new(None) };
     /// Everyone who waits for a later slice holds a clone.
@@ -24,6 +27,7 @@ thread_local! {
 #[derive(Clone)]
 struct Slice {
     deadline: Duration,
+    is_hurried: bool,
     frame_over: Shared<LocalBoxFuture<'static, ()>>,
 }
 
@@ -40,7 +44,7 @@ impl Slice {
         };
         let frame_over = frame_over.boxed_local().shared();
         leptos::task::spawn_local(frame_over.clone());
-        Self { deadline: start + SLICE, frame_over }
+        Self { deadline: start + SLICE, is_hurried: false, frame_over }
     }
 }
 
@@ -69,7 +73,7 @@ pub async fn next_frame() {
 pub async fn share_frame() {
     let _in_line = WAITING.with(Rc::clone);
     loop {
-        let slice = CURRENT.with_borrow_mut(|slice| slice.get_or_insert_with(Slice::begin).clone());
+        let slice = with_slice(|slice| slice.clone());
         if now() < slice.deadline {
             return;
         }
@@ -77,20 +81,33 @@ pub async fn share_frame() {
     }
 }
 
-/// Leaves the rest of this frame to the browser, which has been given much to do.
+/// Leaves the rest of this frame to the browser, which has been given much to do, unless it is a
+/// [hurried](hurry) one.
 pub fn use_up_frame() {
-    CURRENT
-        .with_borrow_mut(|slice| slice.get_or_insert_with(Slice::begin).deadline = Duration::ZERO);
+    with_slice(|slice| {
+        if !slice.is_hurried {
+            slice.deadline = Duration::ZERO;
+        }
+    });
+}
+
+/// Lets this frame be a long one. Someone is waiting for it, and nothing is moving yet.
+pub fn hurry() {
+    with_slice(|slice| (slice.deadline, slice.is_hurried) = (now() + HURRIED_SLICE, true));
+}
+
+fn with_slice<T>(act: impl FnOnce(&mut Slice) -> T) -> T {
+    CURRENT.with_borrow_mut(|slice| act(slice.get_or_insert_with(Slice::begin)))
 }
 
 /// Waits until no long work is left, or for a few seconds if more keeps coming.
 pub async fn settle() {
     const MOST_FRAMES: usize = 300;
 
-    // What appears in one frame is measured in the next, and only then has work to do.
-    next_frame().await;
     for _ in 0..MOST_FRAMES {
         next_frame().await;
+        // The frame is drawn by then, and whatever it has resized has work to do.
+        sleep(Duration::ZERO).await;
         if WAITING.with(Rc::strong_count) == 1 {
             break;
         }

@@ -23,13 +23,17 @@ pub fn shared<T: ?Sized + Send + Sync + 'static>(
     )
 }
 
-/// Like [`shared`], but computed in a frame that has time for it. Until then it stays as it was.
+/// Like [`shared`], but computed anew only in a frame that has time for it. Until then it stays as
+/// it was.
 pub fn paced<I: 'static, T: Send + Sync + 'static>(
     input: impl Fn() -> I + 'static,
     compute: impl Fn(I) -> Option<Arc<T>> + 'static,
 ) -> Memo<Option<Arc<T>>> {
-    let output = RwSignal::new(None);
-    follow(input, async move |input| {
+    let (sender, mut inputs) = mpsc::unbounded();
+    // It runs at once, so that what is shown is laid out once, with the first value.
+    StoredValue::new_local(RenderEffect::new(move |_| drop(sender.unbounded_send(input()))));
+    let output = RwSignal::new(untrack(|| inputs.try_recv().ok().and_then(&compute)));
+    take_up(inputs, async move |input| {
         share_frame().await;
         output.set(compute(input));
     });
@@ -41,8 +45,12 @@ pub fn paced<I: 'static, T: Send + Sync + 'static>(
 /// Work that has begun is finished, and then only the latest input is taken up. So a result keeps
 /// coming during a drag, however slow the work is.
 pub fn follow<T: 'static>(input: impl Fn() -> T + 'static, work: impl AsyncFn(T) + 'static) {
-    let (sender, mut inputs) = mpsc::unbounded();
+    let (sender, inputs) = mpsc::unbounded();
     Effect::new(move || drop(sender.unbounded_send(input())));
+    take_up(inputs, work);
+}
+
+fn take_up<T: 'static>(mut inputs: mpsc::UnboundedReceiver<T>, work: impl AsyncFn(T) + 'static) {
     let (task, handle) = abortable(async move {
         while let Some(oldest) = inputs.next().await {
             let latest = std::iter::from_fn(|| inputs.try_recv().ok()).last();

@@ -1,6 +1,8 @@
 //! Work for the workers, one job at a time, with progress and cancelling.
 
+use std::cell::Cell;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::future::abortable;
 use leptos::prelude::*;
@@ -16,8 +18,15 @@ use crate::clock::now;
 /// The place of a job that is not one of a batch.
 const ALONE: (usize, usize) = (1, 1);
 
+/// Each change of the progress bar is a frame, which takes a core from the workers.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
+
 /// Shows a job for as long as it lives.
-struct Announcement(RwSignal<Option<Job>>);
+struct Announcement {
+    job: RwSignal<Option<Job>>,
+    /// When it last changed.
+    told: Cell<Duration>,
+}
 
 impl Announcement {
     fn new(workspace: Workspace, slide: &SlideFiles, place: (usize, usize)) -> Self {
@@ -27,17 +36,20 @@ impl Announcement {
             place,
             progress: None,
         }));
-        Self(workspace.job)
+        Self { job: workspace.job, told: Cell::new(now()) }
     }
 
     fn advance(&self, progress: Progress) {
-        self.0.write().iter_mut().for_each(|job| job.progress = Some(progress));
+        if now() >= self.told.get() + PROGRESS_INTERVAL {
+            self.told.set(now());
+            self.job.write().iter_mut().for_each(|job| job.progress = Some(progress));
+        }
     }
 }
 
 impl Drop for Announcement {
     fn drop(&mut self) {
-        self.0.set(None);
+        self.job.set(None);
     }
 }
 

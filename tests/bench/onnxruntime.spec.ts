@@ -9,8 +9,6 @@ import { type Bag, hostPeer, type Run, score } from "./support/onnx";
 import { python } from "./support/python";
 import { difference, race, type Runner } from "./support/race";
 
-
-
 /** One model and one bag, and a host for each side. */
 class Contest {
   private readonly scratch = new Scratch();

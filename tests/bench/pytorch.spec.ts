@@ -44,7 +44,9 @@ async function predict(
   await race(title, 3, peer, { milscope: () => timed(() => milscope(root, args)) });
 
   const { slides } = JSON.parse(milscope(root, [...args, "--json"])) as Report;
-  const odds = theirs.logits.map(([first, second]) => (second === undefined ? first : second - first));
+  const odds = theirs.logits.map(([first, second]) =>
+    second === undefined ? first : second - first,
+  );
   const expected = odds.map((odds) => 1 / (1 + Math.exp(-odds)));
   const actual = slides.map(({ probabilities }) => probabilities?.[1] ?? NaN);
   expect(difference(actual, expected)).toBeLessThan(1e-4);
@@ -89,7 +91,7 @@ for (const cohort of ["IDC", "10 bags of 10000 x 1024"]) {
     test(title, async () => {
       test.slow();
       const scratch = new Scratch();
-const { root } = scratch;
+      const { root } = scratch;
       if (cohort === "IDC") needReference();
       else python(root, "workloads", ["cohort", 10_000, 1024, "--slides=10"]);
       const dataset = cohort === "IDC" ? `${REFERENCE}/idc/cohort` : "cohort";
@@ -97,9 +99,9 @@ const { root } = scratch;
       let theirs = { seconds: 0, loss: 0 };
       const peer = (): number => {
         const args = [dataset, ...(model === "attention" ? [] : ["--gated"])];
-        // On bags as small as IDC's it is fastest with one thread.
-        const env: Record<string, string> = cohort === "IDC" ? { OMP_NUM_THREADS: "1" } : {};
-        theirs = JSON.parse(python(root, "torch_train", args, env)) as typeof theirs;
+// On bags as small as IDC's it is faster without.
+if (cohort !== "IDC") args.push("--with-onednn");
+theirs = JSON.parse(python(root, "torch_train", args)) as typeof theirs;
         return theirs.seconds;
       };
       const args = ["train", "--root", dataset, "--model-name", model, "--recipe=reference"];
@@ -110,7 +112,7 @@ const { root } = scratch;
       const record = readFileSync(join(root, "weights", model, "run.json"), "utf8");
       const { epochs } = JSON.parse(record) as { epochs: { loss: number }[] };
       expect(Math.abs(epochs[9].loss - theirs.loss)).toBeLessThan(0.15);
-scratch.remove();
+      scratch.remove();
     });
   }
 }

@@ -1,7 +1,7 @@
 // The choice of engine, and jobs that finish although theirs fails.
 
 import { expect } from "@playwright/test";
-import { type App, test } from "./support/app";
+import { type App, type Report, test } from "./support/app";
 import { fixture } from "./support/cases";
 
 const LONG = fixture("npy/long");
@@ -18,11 +18,30 @@ async function expectFinishedOnCpu(app: App, reason: string | RegExp): Promise<v
   await expect(app.status).toContainText(reason);
 }
 
-test("a hardware adapter is used without being asked for", async ({ app }) => {
+/** Opens the long bag with its model, and then alone until the foot of the page has some words. */
+async function runUntil(app: App, words: string | RegExp): Promise<Report> {
+  let report = await app.run(LONG);
+  expect(report.engine, "the first drop").toBe("cpu");
+  while (!(await app.status.innerText()).match(words)) {
+    await app.page.waitForTimeout(500);
+    report = await app.open(["npy/long.npy", "npy/long_coords.npy"]);
+    LONG.check(report);
+  }
+  return report;
+}
+
+test("a hardware adapter is used without being asked for, once it is ready", async ({ app }) => {
   await pretend(app, "hardware");
   await app.visit();
-  expect((await app.run(LONG)).engine).toBe("webgpu");
-  await expect(app.status).toContainText(/Computed on WebGPU in [\d.]+ m?s/);
+  expect((await runUntil(app, /Computed on WebGPU in [\d.]+ m?s/)).engine).toBe("webgpu");
+});
+
+test("no slide waits for a GPU engine that is slow to come", async ({ app }) => {
+  await pretend(app, "hardware");
+  app.host.sabotage("gpu", "await new Promise(() => {})");
+  await app.visit();
+  await expect.poll(() => app.host.requests.join()).toContain("worker-gpu.js");
+  await expectFinishedOnCpu(app, "WebGPU was not ready yet");
 });
 
 test("a software adapter is passed over, and its engine is never fetched", async ({ app }) => {
@@ -82,7 +101,7 @@ for (const [fault, [script, reason]] of Object.entries(FAULTS)) {
     await pretend(app, "hardware");
     app.host.sabotage("gpu", script);
     await app.visit();
-    await expectFinishedOnCpu(app, reason);
+    expect((await runUntil(app, reason)).engine).toBe("cpu");
   });
 }
 

@@ -10,7 +10,7 @@ use milscope_core::model::ModelRef;
 use milscope_core::naming::{extension, is_hidden, may_hold_data};
 use milscope_core::settings::Choices;
 use milscope_engine::Files;
-use milscope_formats::{Bytes, Source};
+use milscope_formats::{Bytes, ReadAhead, Source};
 use milscope_models::Blueprint;
 use walkdir::WalkDir;
 
@@ -87,7 +87,7 @@ impl Files for Disk {
     fn open(&self, file: &FileRef) -> io::Result<Bytes> {
         let file = File::open(&self.paths[file.id])?;
         let size = file.metadata()?.len();
-        Ok(Bytes::buffered(OpenFile { file: Mutex::new(file), size }))
+        Ok(Bytes::new(ReadAhead::new(OpenFile { file: Mutex::new(file), size })))
     }
 }
 

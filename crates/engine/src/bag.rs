@@ -7,7 +7,7 @@ use milscope_core::file::{FileRef, Problem};
 use milscope_formats::Bag;
 
 use crate::files::{Files, Opened};
-use crate::stream::CHUNK_ROWS;
+use crate::stream::CPU_ROWS;
 
 /// A bag whose features are still in its file, which is blamed for whatever is wrong with them.
 pub struct OpenBag {
@@ -45,15 +45,16 @@ impl OpenBag {
 
     /// The features of all its patches.
     pub(crate) fn chunks(&self) -> impl Iterator<Item = Result<Vec<f32>, Problem>> {
-        self.chunks_within(self.rows())
+        self.pieces(self.rows(), CPU_ROWS).into_iter().map(|rows| self.read(rows))
+    }
+
+    /// Some rows, cut into chunks of at most `size` that each have a patch.
+    pub(crate) fn pieces(&self, rows: Range<usize>, size: usize) -> Vec<Range<usize>> {
+        self.bag.patches().pieces(rows, size).collect()
     }
 
     /// The features of the patches among some rows.
-    pub(crate) fn chunks_within(
-        &self,
-        rows: Range<usize>,
-    ) -> impl Iterator<Item = Result<Vec<f32>, Problem>> {
-        let chunks = self.bag.chunks_within(rows, CHUNK_ROWS);
-        chunks.map(|chunk| chunk.map_err(|cause| self.file.problem(cause)))
+    pub(crate) fn read(&self, rows: Range<usize>) -> Result<Vec<f32>, Problem> {
+        self.bag.read(rows).map_err(|cause| self.file.problem(cause))
     }
 }

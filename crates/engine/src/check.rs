@@ -6,21 +6,27 @@
 
 use milscope_models::Blueprint;
 
-use crate::stream::{CHUNK_ROWS, Runner, numbers};
+use crate::stream::{GPU_ROWS, Runner, numbers};
 use crate::{Engine, Failure};
 
 /// The largest difference allowed, as a share of the largest value of its kind (or of 1).
 const TOLERANCE: f32 = 1e-4;
 
+/// Not quite a whole chunk, so that the masking of padding is checked too.
+const ROWS: usize = GPU_ROWS - 7;
+
 pub(crate) async fn against_cpu(runner: &Runner, blueprint: &Blueprint) -> Result<(), Failure> {
-    // Not quite a whole chunk, so that the masking of padding is checked too.
-    let values = (CHUNK_ROWS - 7) * blueprint.info().features;
+    let values = ROWS * blueprint.info().features;
     let mut random = fastrand::Rng::with_seed(1);
     let bag: Vec<_> = (0..values).map(|_| random.f32() - 0.5).collect();
-    let chunks = || std::iter::once(Ok(bag.clone()));
+    let run = async |runner: &Runner| {
+        runner
+            .run(std::slice::from_ref(&(0..ROWS)), async |_| (), |_| Ok(bag.clone()), None, drop)
+            .await
+    };
 
-    let actual = runner.run(chunks(), None, drop).await?;
-    let expected = Runner::new(blueprint, &Engine::cpu()).run(chunks(), None, drop).await?;
+    let actual = run(runner).await?;
+    let expected = run(&Runner::new(blueprint, &Engine::cpu())).await?;
     agree(&Vec::from_iter(numbers(&expected)), &Vec::from_iter(numbers(&actual)))
 }
 

@@ -7,7 +7,7 @@ use milscope_core::messages::{Finding, Probe, Progress};
 use milscope_core::pooling::RunningPool;
 use milscope_core::what_if::{Outputs, Selection};
 
-use crate::stream::{Runner, column};
+use crate::stream::{CPU_ROWS, Runner, column};
 use crate::{Failure, Files, OpenBag, Predictor};
 
 /// Embeddings of up to this many values are kept from one question to the next. Larger bags are
@@ -117,8 +117,9 @@ impl Embeddings {
             return Ok(());
         }
         let (mut done, total, mut kept) = (0, self.bag.patches(), Vec::new());
-        for features in self.bag.chunks() {
-            let chunk = Chunk { start: done, ..self.embed(runner, features?).await? };
+        for rows in self.bag.pieces(self.bag.rows(), CPU_ROWS) {
+            self.bag.bag.prefetch(rows.clone(), self.bag.rows().end).await;
+            let chunk = Chunk { start: done, ..self.embed(runner, self.bag.read(rows)?).await? };
             visit(&chunk);
             done += chunk.rows().len();
             progress(Progress { done, total });
@@ -135,18 +136,25 @@ impl Embeddings {
         mut wanted: &[usize],
     ) -> Result<Chunk, Failure> {
         let (width, mut start, mut picked) = (self.bag.width(), 0, Vec::new());
-        let mut chunks = self.bag.chunks();
-        while !wanted.is_empty() {
-            let features = chunks.next().ok_or_else(|| {
-                self.bag.file.problem("This bag has changed since it was opened; open it again.")
-            })??;
-            let end = start + features.len() / width;
+        for rows in self.bag.pieces(self.bag.rows(), CPU_ROWS) {
+            let end = start + self.bag.bag.patches().among(rows.clone());
             let here;
             (here, wanted) = wanted.split_at(wanted.partition_point(|&patch| patch < end));
-            picked.extend(
-                here.iter().flat_map(|patch| &features[(patch - start) * width..][..width]),
-            );
+            if !here.is_empty() {
+                self.bag.bag.prefetch(rows.clone(), self.bag.rows().end).await;
+                let features = self.bag.read(rows)?;
+                picked.extend(
+                    here.iter().flat_map(|patch| &features[(patch - start) * width..][..width]),
+                );
+            }
             start = end;
+        }
+        if !wanted.is_empty() {
+            return Err(self
+                .bag
+                .file
+                .problem("This bag has changed since it was opened; open it again.")
+                .into());
         }
         self.embed(runner, picked).await
     }

@@ -117,19 +117,19 @@ impl Predictor {
         progress: impl FnMut(usize),
     ) -> Result<Part, Failure> {
         let (width, step) = (bag.width(), bag.patches().div_ceil(PROFILED_PATCHES));
-        let (mut moments, mut row) =
-            (self.profile.as_ref().map(|_| Moments::new(width)), rows.start);
-        let chunks = bag.chunks_within(rows).map(|chunk| {
-            let features = chunk?;
+        let mut moments = self.profile.as_ref().map(|_| Moments::new(width));
+        let read = |rows: Range<usize>| {
             // Every `step`th row, wherever the bag has been cut.
-            let skipped = (row.next_multiple_of(step) - row) * width;
-            row += features.len() / width;
+            let skipped = (rows.start.next_multiple_of(step) - rows.start) * width;
+            let features = bag.read(rows)?;
             if let Some((moments, rest)) = moments.as_mut().zip(features.get(skipped..)) {
                 moments.add(rest, step);
             }
             Ok(features)
-        });
-        let part = self.runner.run(chunks, kept, progress).await?;
+        };
+        let prefetch = async |next| bag.bag.prefetch(next, rows.end).await;
+        let chunks = bag.pieces(rows.clone(), self.runner.chunk_rows());
+        let part = self.runner.run(&chunks, prefetch, read, kept, progress).await?;
         self.check_finite(bag, numbers(&part))?;
         Ok(Part { moments, ..part })
     }

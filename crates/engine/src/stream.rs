@@ -1,5 +1,7 @@
 //! Passes a bag through a model a chunk at a time, in memory that does not grow with its size.
 
+use std::ops::Range;
+
 use burn::tensor::{Device, Tensor, TensorData, Transaction};
 use milscope_core::evidence::Terms;
 use milscope_core::part::Part;
@@ -7,15 +9,21 @@ use milscope_core::pooling::{MASKED, RunningPool, masked};
 use milscope_core::prediction::EngineKind;
 use milscope_models::{AttentionMil, Blueprint, product};
 
-use crate::threads::{THREADS_BATCH, map_in_order};
+use crate::threads::map_in_order;
 use crate::{Engine, Failure};
 
-/// Patches in a chunk. Far below WebGPU's limits on buffers and dispatches at any feature width.
-pub(crate) const CHUNK_ROWS: usize = 1024;
+/// Patches in a chunk on the CPU. A browser reads about 2 MB ahead; elsewhere a larger chunk has
+/// more use of each copy of the weights.
+pub(crate) const CPU_ROWS: usize = if cfg!(target_family = "wasm") { 512 } else { 1024 };
+/// Likewise on a GPU. Far below WebGPU's limits on buffers and dispatches at any feature width.
+pub(crate) const GPU_ROWS: usize = 1024;
 
 /// Features sent to a GPU before waiting for its results. Waiting bounds the memory that uploads
 /// hold, and doing so rarely matters because each wait costs Firefox about 100 ms.
 const FEATURES_IN_FLIGHT: usize = 32 << 20;
+
+/// Chunks that threads work through between two reports of progress.
+const THREADS_BATCH: usize = 128;
 
 /// A model on a device.
 pub(crate) struct Runner {
@@ -60,33 +68,49 @@ impl Runner {
         }
     }
 
-    /// Runs the model over `chunks` of at most [`CHUNK_ROWS`] rows. Only the patches that are
-    /// `kept` are pooled, if that is given. `progress` is told how many patches are finished.
+    /// The most rows in a chunk.
+    pub fn chunk_rows(&self) -> usize {
+        match self.kind {
+            EngineKind::Cpu => CPU_ROWS,
+            EngineKind::WebGpu => GPU_ROWS,
+        }
+    }
+
+    /// Runs the model over `chunks` of rows, which `read` gives the features
+    /// of, each after any call of `prefetch` for it. Only the patches that are `kept` are pooled, if that is
+    /// given. `progress` is told how many patches are finished.
     pub async fn run(
         &self,
-        chunks: impl Iterator<Item = Result<Vec<f32>, Failure>> + Send,
+        chunks: &[Range<usize>],
+        prefetch: impl AsyncFn(Range<usize>),
+        mut read: impl FnMut(Range<usize>) -> Result<Vec<f32>, Failure> + Send,
         mut kept: Option<&[bool]>,
         mut progress: impl FnMut(usize),
     ) -> Result<Part, Failure> {
-        let with_kept = |features: Vec<f32>| {
+        let mut read = |rows: &Range<usize>| {
+            let features = read(rows.clone())?;
             let patches = features.len() / self.features;
-            (features, kept.as_mut().and_then(|rest| rest.split_off(..patches)))
+            Ok((features, kept.as_mut().and_then(|rest| rest.split_off(..patches))))
         };
-        let mut chunks = chunks.scan(with_kept, |with_kept, chunk| Some(chunk.map(with_kept)));
         let submit =
-            |chunk: Result<_, _>| chunk.map(|(features, kept)| self.submit(features, kept));
+            |chunk: Result<_, Failure>| chunk.map(|(features, kept)| self.submit(features, kept));
+        let has_threads = self.kind == EngineKind::Cpu && cfg!(feature = "threads");
+        let batch_size = match self.kind {
+            EngineKind::Cpu if has_threads => THREADS_BATCH,
+            EngineKind::Cpu => 1,
+            EngineKind::WebGpu => (FEATURES_IN_FLIGHT / GPU_ROWS / self.features).clamp(1, 32),
+        };
 
         let mut all = Part::default();
-        loop {
-            let batch: Vec<_> = match self.kind {
-                EngineKind::Cpu => map_in_order(chunks.by_ref().take(THREADS_BATCH), submit)?,
-                EngineKind::WebGpu => {
-                    let count = (FEATURES_IN_FLIGHT / CHUNK_ROWS / self.features).clamp(1, 32);
-                    chunks.by_ref().take(count).map(submit).collect::<Result<_, _>>()?
+        for chunks in chunks.chunks(batch_size) {
+            let mut batch = Vec::new();
+            if has_threads {
+                batch = map_in_order(chunks.iter().map(&mut read), submit)?;
+            } else {
+                for rows in chunks {
+                    prefetch(rows.clone()).await;
+                    batch.push(submit(read(rows))?);
                 }
-            };
-            if batch.is_empty() {
-                return Ok(all);
             }
             let tables = batch.iter().flat_map(|chunk| chunk.tables.clone());
             let mut fetched = fetch(tables).await?.into_iter();
@@ -95,6 +119,7 @@ impl Runner {
             }
             progress(all.patches());
         }
+        Ok(all)
     }
 
     /// What the head, if there is one, makes of each branch's pooled vector.
@@ -129,7 +154,7 @@ impl Runner {
         // ones that ever run.
         let rows = match self.kind {
             EngineKind::Cpu => patches,
-            EngineKind::WebGpu => CHUNK_ROWS,
+            EngineKind::WebGpu => GPU_ROWS,
         };
         features.resize(rows * self.features, 0.0);
         let mut mask = masked(&vec![0.0; patches], kept);

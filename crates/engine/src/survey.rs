@@ -100,9 +100,5 @@ pub fn read_features(
     if bag.width() != width {
         return Err(file.problem("This bag has changed since it was first read; start again."));
     }
-    let mut features = Vec::with_capacity(bag.patches() * width);
-    for chunk in bag.chunks() {
-        features.extend(chunk?);
-    }
-    Ok(features)
+    bag.read(bag.rows())
 }

@@ -1,8 +1,5 @@
 //! Works on several chunks at once, where there are threads.
 
-/// How many chunks the CPU takes between two reports of progress.
-pub(crate) const THREADS_BATCH: usize = if cfg!(feature = "threads") { 128 } else { 1 };
-
 /// The results of `work` on each item, or the first error. Items are made one after another, each
 /// only when a thread is free for it, while the others work.
 pub(crate) fn map_in_order<I: Send, T: Send, E: Send>(

@@ -1,16 +1,51 @@
 //! An array of numbers that stays in its file until rows are asked for.
 
+use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
+use bytemuck::Pod;
 use milscope_kernels::{Element, Number};
 
-use crate::{Error, Result};
+use crate::{Bytes, Error, Result};
 
 /// Where an array's elements are kept.
 pub(crate) trait Store: Send + Sync {
     /// The packed elements of some rows of `table`, row after row.
     fn read(&self, table: Table, rows: Range<usize>) -> Result<Vec<u8>>;
+
+    /// Where those same bytes lie, if a file has them as they are. They are then read from there.
+    fn runs(&self, _table: Table, _rows: Range<usize>) -> Result<Option<Runs<'_>>> {
+        Ok(None)
+    }
+}
+
+/// A file, and some ranges of it.
+pub(crate) struct Runs<'a>(pub &'a Bytes, pub Vec<Range<u64>>);
+
+impl Runs<'_> {
+    fn size(&self) -> u64 {
+        self.1.iter().map(|run| run.end - run.start).sum()
+    }
+
+    /// From the earliest byte to the latest.
+    fn extent(&self) -> Option<Range<u64>> {
+        self.1.iter().cloned().reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+    }
+
+    /// Reads them one after the other, into the memory of some values.
+    fn read<T: Pod>(&self) -> Result<Vec<T>> {
+        let size = isize::try_from(self.size())
+            .map_err(|_| io::Error::from(io::ErrorKind::OutOfMemory))?;
+        let mut values = bytemuck::zeroed_vec(size.cast_unsigned() / size_of::<T>());
+        let mut rest: &mut [u8] = bytemuck::cast_slice_mut(&mut values);
+        for run in &self.1 {
+            let part;
+            (part, rest) = rest.split_at_mut((run.end - run.start) as usize);
+            self.0.fill(run.start, part)?;
+        }
+        Ok(values)
+    }
 }
 
 /// A table in memory.
@@ -100,7 +135,22 @@ impl Array {
 
     /// Reads some rows, one after the other.
     pub fn rows_f32(&self, rows: Range<usize>) -> Result<Vec<f32>> {
-        Ok(self.element.to_f32(self.bytes(rows)?))
+        let is_as_wanted =
+            self.element == Number::F32.little_endian() && cfg!(target_endian = "little");
+        match self.runs(rows.clone())? {
+            Some(runs) if is_as_wanted => runs.read(),
+            _ => Ok(self.element.to_f32(self.bytes(rows)?)),
+        }
+    }
+
+    /// Gets ready to read the `next` rows, which others will follow up to the row `end`.
+    pub(crate) async fn prefetch(&self, next: Range<usize>, end: usize) -> Option<()> {
+        let runs = |rows| self.runs(rows).ok().flatten();
+        let (next, last) = (runs(next)?, runs(end - 1..end)?);
+        // Rows that are far apart are better read one by one.
+        let extent = next.extent().filter(|extent| extent.end - extent.start <= 2 * next.size())?;
+        next.0.prefetch(extent, last.extent()?.end).await;
+        Some(())
     }
 
     /// Reads everything, row after row.
@@ -115,12 +165,21 @@ impl Array {
     }
 
     fn bytes(&self, rows: Range<usize>) -> Result<Vec<u8>> {
+        match self.runs(rows.clone())? {
+            Some(runs) => runs.read(),
+            None if rows.is_empty() || self.count() == 0 => Ok(Vec::new()),
+            None => self.store()?.read(self.table()?, rows),
+        }
+    }
+
+    fn runs(&self, rows: Range<usize>) -> Result<Option<Runs<'_>>> {
         let table = self.table()?;
         assert!(rows.end <= table.rows.length, "rows {rows:?} of {table:?}");
-        if rows.is_empty() || table.columns.length == 0 {
-            return Ok(Vec::new());
+        if rows.is_empty() || self.count() == 0 {
+            Ok(None)
+        } else {
+            self.store()?.runs(table, rows)
         }
-        self.store()?.read(table, rows)
     }
 
     fn store(&self) -> Result<&dyn Store> {

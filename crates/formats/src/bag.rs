@@ -67,27 +67,27 @@ impl Bag {
         self.encoder.as_deref()
     }
 
-    /// The features, at most `size` patches at a time and row after row. Every value is finite.
+    /// The features, at most `size` patches at a time.
     pub fn chunks(&self, size: usize) -> impl Iterator<Item = Result<Vec<f32>>> {
-        self.chunks_within(0..self.patches.rows(), size)
+        self.patches.pieces(0..self.patches.rows(), size).map(|rows| self.read(rows))
     }
 
-    /// Likewise, for the patches among some of the [file's rows](Patches::rows).
-    pub fn chunks_within(
-        &self,
-        rows: Range<usize>,
-        size: usize,
-    ) -> impl Iterator<Item = Result<Vec<f32>>> {
-        self.patches.pieces(rows, size).map(|rows| {
-            let mut chunk = self.features.rows_f32(rows.clone())?;
-            self.patches.select(&mut chunk, rows.start, self.width);
-            let Some(index) = first_not_finite(&chunk) else { return Ok(chunk) };
-            let row = rows.filter(|&row| self.patches.keeps(row)).nth(index / self.width);
-            Err(Error::NotFinite {
-                role: Role::Bag,
-                row: row.unwrap_or_default(),
-                value: chunk[index].into(),
-            })
+    /// The features of the patches among some of the [file's rows](Patches::rows), one after the other.
+    /// Every value is finite.
+    pub fn read(&self, rows: Range<usize>) -> Result<Vec<f32>> {
+        let mut chunk = self.features.rows_f32(rows.clone())?;
+        self.patches.select(&mut chunk, rows.start, self.width);
+        let Some(index) = first_not_finite(&chunk) else { return Ok(chunk) };
+        let row = rows.filter(|&row| self.patches.keeps(row)).nth(index / self.width);
+        Err(Error::NotFinite {
+            role: Role::Bag,
+            row: row.unwrap_or_default(),
+            value: chunk[index].into(),
         })
+    }
+
+    /// Makes [reading](Self::read) the `next` rows faster in a browser, if others follow them up to `end`.
+    pub async fn prefetch(&self, next: Range<usize>, end: usize) {
+        self.features.prefetch(next, end).await;
     }
 }

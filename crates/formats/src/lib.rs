@@ -41,6 +41,7 @@ pub use self::document::read_work;
 pub use self::error::{Error, Result};
 pub use self::labels::{read_patch_labels, read_slide_label};
 pub use self::patches::Patches;
+pub use self::read_ahead::ReadAhead;
 pub use self::recognise::recognise;
 pub use self::scores::read_scores;
 pub use self::source::{Bytes, Reader, Source};

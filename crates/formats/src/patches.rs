@@ -54,14 +54,15 @@ impl Patches {
     }
 
     /// Some rows, cut into pieces of at most `size`, of which those are left out where none counts.
-    pub(crate) fn pieces(
-        &self,
-        rows: Range<usize>,
-        size: usize,
-    ) -> impl Iterator<Item = Range<usize>> {
+    pub fn pieces(&self, rows: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
         let end = rows.end.min(self.rows);
         let pieces = (rows.start..end).step_by(size).map(move |start| start..end.min(start + size));
         pieces.filter(|rows| rows.clone().any(|row| self.keeps(row)))
+    }
+
+    /// How many of some rows count.
+    pub fn among(&self, rows: Range<usize>) -> usize {
+        rows.filter(|&row| self.keeps(row)).count()
     }
 
     pub(crate) fn keeps(&self, row: usize) -> bool {

@@ -22,7 +22,7 @@ const DIRECT: usize = 1 << 20;
 const LARGEST_SKIP: u64 = 512 << 10;
 
 /// A source with some windows of it in memory.
-pub(crate) struct ReadAhead<S> {
+pub struct ReadAhead<S> {
     source: S,
     windows: Mutex<Windows>,
 }
@@ -45,6 +45,7 @@ impl Windows {
 }
 
 impl<S> ReadAhead<S> {
+    /// Wraps a source that is slow to ask for few bytes, as real files are.
     pub fn new(source: S) -> Self {
         Self { source, windows: Mutex::default() }
     }

@@ -1,9 +1,10 @@
 //! Random access to a file's bytes, wherever the file is.
 
 use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::pin::Pin;
 use std::sync::Arc;
 
-use crate::read_ahead::ReadAhead;
 use crate::{Error, Result};
 
 /// A file on disk, in a browser or in memory.
@@ -13,6 +14,13 @@ pub trait Source: Send + Sync {
 
     /// Fills `buffer` with the bytes from `offset` on. The range is within the file.
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
+
+    /// Gets ready for reads within `next`, which later ones will follow up to `end`. This is only a
+    /// hint, for sources that are faster when they need not answer at once.
+    fn prefetch(&self, next: Range<u64>, end: u64) -> Pin<Box<dyn Future<Output = ()> + '_>> {
+        _ = (next, end);
+        Box::pin(async {})
+    }
 }
 
 impl Source for Vec<u8> {
@@ -38,11 +46,6 @@ impl Bytes {
     /// All of `source`.
     pub fn new(source: impl Source + 'static) -> Self {
         Self { start: 0, size: source.size(), source: Arc::new(source) }
-    }
-
-    /// All of a source that is slow to ask for few bytes, as real files are.
-    pub fn buffered(source: impl Source + 'static) -> Self {
-        Self::new(ReadAhead::new(source))
     }
 
     /// The length in bytes.
@@ -74,6 +77,12 @@ impl Bytes {
     /// Fills `buffer` with the bytes from `offset` on.
     pub(crate) fn fill(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
         Ok(self.source.read_at(self.locate(offset, buffer.len() as u64)?, buffer)?)
+    }
+
+    /// See [`Source::prefetch`].
+    pub(crate) async fn prefetch(&self, next: Range<u64>, end: u64) {
+        let at = |offset: u64| self.start + offset.min(self.size);
+        self.source.prefetch(at(next.start)..at(next.end), at(end)).await;
     }
 
     /// Reads the first `size` bytes, or all there are if fewer.

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use milscope_kernels::Element;
 
-use crate::array::{Array, Axis, Store, Table};
+use crate::array::{Array, Axis, Runs, Store, Table};
 use crate::{Bytes, Error, Result};
 
 /// How much of a column-major array is fetched at a time. Each fetch costs one read for every
@@ -131,13 +131,15 @@ impl Band {
 }
 
 impl Store for Strided {
+    fn runs(&self, table: Table, rows: Range<usize>) -> Result<Option<Runs<'_>>> {
+        let width = table.columns.length as u64;
+        let at = |row: usize| row as u64 * width * self.size;
+        let run = || Runs(&self.bytes, [at(rows.start)..at(rows.end)].into());
+        Ok((self.strides(table) == [width, 1]).then(run))
+    }
+
     fn read(&self, table: Table, rows: Range<usize>) -> Result<Vec<u8>> {
         let width = table.columns.length;
-        if self.strides(table) == [width as u64, 1] {
-            return self
-                .elements(rows.start as u64 * width as u64, rows.len() as u64 * width as u64);
-        }
-
         let mut band = self.band.lock().unwrap_or_else(PoisonError::into_inner);
         if rows.start < band.rows.start || rows.end > band.rows.end {
             *band = Band::default(); // Frees the old band before the next is allocated.

@@ -7,12 +7,15 @@
 
 mod activation;
 mod adam;
+mod blocks;
 mod element;
 mod machine;
 mod matrix;
 mod nonzeros;
 mod panels;
 mod product;
+mod strips;
+mod thin;
 mod tile;
 
 pub use self::activation::Activation;

@@ -4,7 +4,7 @@ use pulp::{Arch, Simd, WithSimd};
 
 /// Work of fewer operations than this is over before another thread has woken.
 #[cfg(feature = "threads")]
-const WORTH_SHARING: usize = 1 << 20;
+const WORTH_SHARING: usize = 1 << 17;
 
 /// Runs plain loops as the compiler vectorises them for this processor. `work` must be inlined.
 #[inline(always)]

@@ -52,6 +52,27 @@ impl<'a> Matrix<'a> {
         &self.values[row * self.strides[0]..][..self.shape[1]]
     }
 
+    /// The columns of some dense rows from the `first` on. The last row stands in for any beyond it.
+    #[inline(always)]
+    pub(crate) fn columns<const ROWS: usize>(
+        self,
+        first: usize,
+    ) -> impl Iterator<Item = [f32; ROWS]> {
+        let mut rows = [&[][..]; ROWS];
+        for (index, row) in (first..).zip(&mut rows) {
+            *row = self.row(index.min(self.shape[0] - 1));
+        }
+        (0..self.shape[1]).map(
+            #[inline(always)]
+            move |column| {
+                rows.map(
+                    #[inline(always)]
+                    |row| row[column],
+                )
+            },
+        )
+    }
+
     /// Itself if its rows are dense, and otherwise a copy in `spare`.
     #[inline(always)]
     pub(crate) fn with_dense_rows(self, spare: &'a mut Vec<f32>) -> Self {

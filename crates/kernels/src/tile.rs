@@ -4,18 +4,17 @@ use pulp::Simd;
 
 use crate::panels::Line;
 
-/// The product of some rows with a panel.
+/// The product of some rows, given as their `columns`, with a panel.
 #[inline(always)]
 pub(crate) fn dense<S: Simd, const ROWS: usize, const VECTORS: usize>(
     simd: S,
-    rows: [&[f32]; ROWS],
+    columns: impl Iterator<Item = [f32; ROWS]>,
     panel: &[Line<S, VECTORS>],
 ) -> [[S::f32s; VECTORS]; ROWS] {
-    let rows = rows.map(|row| &row[..panel.len()]);
     let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
-    for (term, line) in panel.iter().enumerate() {
-        for (sums, row) in sums.iter_mut().zip(rows) {
-            multiply_add(simd, sums, row[term], line);
+    for (column, line) in columns.zip(panel) {
+        for (sums, value) in sums.iter_mut().zip(column) {
+            multiply_add(simd, sums, value, line);
         }
     }
     sums

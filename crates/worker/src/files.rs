@@ -5,17 +5,20 @@ use std::io;
 use js_sys::{Map, Uint8Array};
 use milscope_core::file::FileRef;
 use milscope_engine::Files;
-use milscope_formats::{Bytes, Source};
+use milscope_formats::{Bytes, ReadAhead, Source};
 use wasm_bindgen::JsCast;
 use web_sys::{File, FileReaderSync};
+
+use crate::streamed::Streamed;
 
 /// The files that came with a request, by id.
 pub struct BrowserFiles(pub Map);
 
 impl Files for BrowserFiles {
     fn open(&self, file: &FileRef) -> io::Result<Bytes> {
-        let file = self.0.get(&file.id.into()).dyn_into();
-        Ok(Bytes::buffered(BrowserFile(file.map_err(|_| io::ErrorKind::NotFound)?)))
+        let file =
+            self.0.get(&file.id.into()).dyn_into::<File>().map_err(|_| io::ErrorKind::NotFound)?;
+        Ok(Bytes::new(Streamed::new(file.clone(), ReadAhead::new(BrowserFile(file)))))
     }
 }
 

@@ -5,6 +5,7 @@ mod files;
 mod orders;
 mod port;
 mod server;
+mod streamed;
 
 use futures::StreamExt;
 use milscope_core::messages::Response;

@@ -38,7 +38,7 @@ pub fn run(tools: &Tools, only: Option<Product>) -> Result<()> {
 }
 
 /// Builds the CLI and gives its path.
-fn build_cli(tools: &Tools) -> Result<PathBuf> {
+pub fn build_cli(tools: &Tools) -> Result<PathBuf> {
     announce("Building the CLI");
     cmd!(tools.shell, "cargo build --locked --release -p milscope").run()?;
     tools.cli("release")

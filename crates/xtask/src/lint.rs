@@ -22,9 +22,9 @@ pub fn run(tools: &Tools) -> Result<()> {
     tools.npm()?.args(["run", "lint"]).run()?;
 
     announce("Checking the Python");
-    let python = tools.python()?;
-    let _in_fixtures = sh.push_dir("tests/fixtures");
+    let python = tools.python("python", "tests/requirements-lint.txt")?;
+    let _in_tests = sh.push_dir("tests");
     cmd!(sh, "{python} -m ruff format --check").run()?;
     cmd!(sh, "{python} -m ruff check").run()?;
-    Ok(cmd!(sh, "{python} -m mypy .").run()?)
+    Ok(cmd!(sh, "{python} -m mypy").run()?)
 }

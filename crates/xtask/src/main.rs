@@ -18,7 +18,7 @@ const NATIVE: [&str; 5] =
     ["--workspace", "--exclude", "milscope-page", "--exclude", "milscope-worker"];
 
 /// Tasks of the Milscope project.
-#[derive(Clone, Copy, Parser)]
+#[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Build the site and serve it on this machine, rebuilding on every change
@@ -33,8 +33,12 @@ enum Task {
     Test,
     /// Check formatting, lints and types
     Lint,
-    /// Measure the page on large bags and a large folder
-    Bench,
+    /// Time the page and the CLI, beside onnxruntime-web and PyTorch; all of it takes half an hour
+    Bench {
+        /// Run only the cases whose titles match this regular expression
+        #[arg(default_value = "")]
+        only: String,
+    },
     /// Take the README's screenshot
     Screenshot,
     /// List a built site's files in its service worker; Trunk runs this
@@ -67,16 +71,21 @@ fn run(task: Task) -> Result<()> {
             announce("Running the Rust tests");
             cmd!(sh, "cargo test --locked {NATIVE...}").run()?;
             sh.set_var("MILSCOPE_CLI", tools.cli("debug")?);
-            in_browser(&tools, "test")
+            in_browser(&tools, &["test"])
         }
         Task::Lint => lint::run(&tools),
-        Task::Bench => {
+        Task::Bench { only } => {
             tools.for_browser()?;
-            in_browser(&tools, "bench")
+            if sh.var_os("MILSCOPE_BENCH_PYTHON").is_none() {
+                let python = tools.python("peers", "tests/bench/peers/requirements.txt")?;
+                sh.set_var("MILSCOPE_BENCH_PYTHON", python);
+            }
+            sh.set_var("MILSCOPE_CLI", dist::build_cli(&tools)?);
+            in_browser(&tools, &["bench", "--", &format!("--grep={only}")])
         }
         Task::Screenshot => {
             tools.for_browser()?;
-            in_browser(&tools, "screenshot")
+            in_browser(&tools, &["screenshot"])
         }
         Task::Seal => seal::run(sh.var("TRUNK_STAGING_DIR")?.as_ref()),
         Task::Dist { only } => dist::run(&tools, only),
@@ -90,10 +99,10 @@ fn build_site(tools: &Tools) -> Result<()> {
 }
 
 /// Runs one of the scripts of `tests/package.json` against a fresh build of the site.
-fn in_browser(tools: &Tools, script: &str) -> Result<()> {
+fn in_browser(tools: &Tools, script: &[&str]) -> Result<()> {
     build_site(tools)?;
     announce("Driving the site in a browser");
-    Ok(tools.npm()?.args(["run", script]).run()?)
+    Ok(tools.npm()?.arg("run").args(script).run()?)
 }
 
 fn announce(step: &str) {

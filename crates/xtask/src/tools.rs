@@ -103,17 +103,16 @@ impl Tools {
         Ok(self.shell.cmd(npm).args(["--prefix", "tests"]))
     }
 
-    /// A Python that has the linters for the fixture scripts.
-    pub fn python(&self) -> Result<PathBuf> {
-        let environment = self.folder.join("python");
+    /// A Python of some `name` that has the packages of a file of `requirements`.
+    pub fn python(&self, name: &str, requirements: &str) -> Result<PathBuf> {
+        let environment = self.folder.join(name);
         let python =
             environment.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
         if !python.exists() {
-            announce("Installing the linters for Python");
+            announce(&format!("Installing {requirements} into {}", environment.display()));
             cmd!(self.shell, "python3 -m venv {environment}").run()?;
         }
-        cmd!(self.shell, "{python} -m pip install --quiet -r tests/fixtures/requirements-lint.txt")
-            .run()?;
+        cmd!(self.shell, "{python} -m pip install --quiet -r {requirements}").run()?;
         Ok(python)
     }
 

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from safetensors.torch import load_file
 
+import onednn
 from models import network
 
 
@@ -16,6 +17,7 @@ def predict(weights: Path, family: str, width: int, bags: list[Path]) -> None:
     """Run the model on each bag, which is mapped into memory rather than copied."""
     model = network(family, width).eval()
     model.load_state_dict(load_file(weights))
+    onednn.convert(model, onednn.Frozen)
     started = time.perf_counter()
     with torch.inference_mode():
         logits = [model(torch.from_numpy(np.load(bag, mmap_mode="c")))[0].tolist() for bag in bags]

@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
+import onednn
 from networks import Abmil
 
 EPOCHS = 10
 LEAST = 1e-5
 
 
-def train(root: Path, *, gated: bool) -> None:
+def train(root: Path, *, gated: bool, with_onednn: bool) -> None:
     """Train with every bag held in memory, fused Adam and no subnormal numbers."""
     with (root / "splits.csv").open() as table:
         names = [row["bag_name"] for row in csv.DictReader(table) if row["split"] == "train"]
@@ -26,6 +27,8 @@ def train(root: Path, *, gated: bool) -> None:
     torch.manual_seed(1)
     torch.set_flush_denormal(True)
     model = Abmil((np.load(features[names[0]]).shape[1], 500, 128), gated=gated)
+    if with_onednn:
+        onednn.convert(model, onednn.Trainable)
     optimiser = torch.optim.Adam(model.parameters(), lr=5e-4, weight_decay=1e-4, fused=True)
 
     started = time.perf_counter()
@@ -50,4 +53,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("root", type=Path)
     parser.add_argument("--gated", action="store_true")
+    parser.add_argument("--with-onednn", action="store_true")
     train(**vars(parser.parse_args()))

@@ -163,13 +163,13 @@ export class App {
     const glue = await this.page.locator("script[data-glue]").getAttribute("data-glue");
     let bytes = await this.page.evaluate(measure, new URL(glue ?? "", this.host.url).href);
     for (const worker of this.page.workers()) {
-      const wasm = await worker.evaluate(() =>
+      const script = await worker.evaluate(() =>
         performance
           .getEntriesByType("resource")
           .map(({ name }) => name)
-          .find((name) => name.includes("_bg.wasm")),
+          .find((name) => /worker-[\w-]+\.js/.test(name)),
       );
-      bytes += await worker.evaluate(measure, String(wasm).replace("_bg.wasm", ".js"));
+      bytes += await worker.evaluate(measure, String(script));
     }
     return bytes;
   }

@@ -13,7 +13,7 @@ const TYPES: Record<string, string> = {
   ".html": "text/html",
   ".js": "text/javascript",
   ".json": "application/json",
-".mjs": "text/javascript",
+  ".mjs": "text/javascript",
   ".svg": "image/svg+xml",
   ".wasm": "application/wasm",
 };
@@ -27,20 +27,20 @@ export class Host {
   readonly edits = new Map<string, (text: string) => string | undefined>();
 
   /** Files that are missing. */
-withheld?: RegExp;
-/** What responses go through, if not the loopback at its full speed. */
-line?: Line;
+  withheld?: RegExp;
+  /** What responses go through, if not the loopback at its full speed. */
+  line?: Line;
 
-private readonly server = createServer((request, response) => {
+  private readonly server = createServer((request, response) => {
     const { pathname } = new URL(request.url ?? "", "http://host");
     this.requests.push(pathname);
     const name = pathname.replace(SUB_PATH, "") || "index.html";
     void this.content(pathname.startsWith(SUB_PATH) ? name : "").then((content) => {
       const type = TYPES[extname(name)] ?? "application/octet-stream";
       response.statusCode = content === undefined ? 404 : 200;
-response.setHeader("content-type", type);
-if (this.line) void this.line.send(request, response, content ?? "");
-else response.end(content);
+      response.setHeader("content-type", type);
+      if (this.line) void this.line.send(request, response, content ?? "");
+      else response.end(content);
     });
   });
 
@@ -60,12 +60,14 @@ else response.end(content);
 
   /** Runs `script` in a worker before the worker's own code. */
   sabotage(worker: "cpu" | "gpu", script: string): void {
-    this.edits.set(`worker-${worker}.js`, (text) => `{${script}}\n${text}`);
+    for (const variant of ["", "-relaxed"]) {
+      this.edits.set(`worker-${worker}${variant}.js`, (text) => `{${script}}\n${text}`);
+    }
   }
 
   private async content(name: string): Promise<Buffer | string | undefined> {
     if (this.withheld?.test(name)) return undefined;
-const bytes = await readFile(join(this.site, decodeURIComponent(name))).catch(() => undefined);
+    const bytes = await readFile(join(this.site, decodeURIComponent(name))).catch(() => undefined);
     const edit = this.edits.get(name);
     return bytes && edit ? edit(bytes.toString()) : bytes;
   }

@@ -56,7 +56,9 @@ impl Preparer {
         let mut patches = 0;
         for row in 0..features.len() / width {
             if random.f64() >= recipe.patch_dropout {
-                features.copy_within(row * width..(row + 1) * width, patches * width);
+                if patches < row {
+                    features.copy_within(row * width..(row + 1) * width, patches * width);
+                }
                 patches += 1;
             }
         }

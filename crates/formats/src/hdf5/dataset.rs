@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use hdf5_pure::Dataset;
+use hdf5_pure::{Dataset, Layout};
 
 use super::damaged;
-use crate::array::{Store, Table};
+use crate::array::{Runs, Store, Table};
 use crate::zip::DEFLATE_RATIO;
 use crate::{Bytes, Error, Result};
 
@@ -23,7 +23,7 @@ pub(super) struct Stored {
 enum Access {
     Library,
     /// Uncompressed chunks of whole rows, as CLAM and TRIDENT write. There can be one for every
-    /// patch, and the library would look at them all for each read.
+    /// patch, and the library would look at them all for each read. A dataset without chunks is one.
     Direct {
         rows_per_chunk: usize,
         addresses: Vec<u64>,
@@ -46,7 +46,15 @@ impl Stored {
                 .ok_or_else(|| Error::damaged("HDF5 file")("part of a dataset is missing"))
         };
         let Some(chunk_shape) = self.dataset.chunk_shape().map_err(damaged)? else {
-            return ensure(bytes_of(&self.shape) <= self.file.size()).map(|()| Access::Library);
+            ensure(bytes_of(&self.shape) <= self.file.size())?;
+            return Ok(match self.dataset.layout().map_err(damaged)? {
+                Layout::Contiguous { address: Some(address), size }
+                    if size == bytes_of(&self.shape) && address < self.file.size() =>
+                {
+                    Access::Direct { rows_per_chunk: usize::MAX, addresses: vec![address] }
+                }
+                _ => Access::Library,
+            });
         };
         ensure(chunk_shape.len() == self.shape.len() && !chunk_shape.contains(&0))?;
 
@@ -82,32 +90,32 @@ impl Stored {
             Access::Library
         })
     }
+}
 
-    fn region(&self, table: Table, rows: Range<usize>) -> Result<Vec<u8>> {
+impl Store for Stored {
+    fn runs(&self, table: Table, rows: Range<usize>) -> Result<Option<Runs<'_>>> {
+        let access = match self.access.get() {
+            Some(access) => access,
+            None => self.survey(table).map(|access| self.access.get_or_init(|| access))?,
+        };
+        let &Access::Direct { rows_per_chunk, ref addresses } = access else { return Ok(None) };
+        let row_size = table.columns.length as u64 * self.size;
+        let run = |chunk: usize| {
+            let at = |row: usize| {
+                let within = row.saturating_sub(chunk * rows_per_chunk).min(rows_per_chunk);
+                addresses[chunk] + within as u64 * row_size
+            };
+            at(rows.start)..at(rows.end)
+        };
+        let chunks = rows.start / rows_per_chunk..rows.end.div_ceil(rows_per_chunk);
+        Ok(Some(Runs(&self.file, chunks.map(run).collect())))
+    }
+
+    fn read(&self, table: Table, rows: Range<usize>) -> Result<Vec<u8>> {
         let (mut start, mut count) = (vec![0; self.shape.len()], self.shape.clone());
         if let Some(axis) = table.rows.index {
             (start[axis], count[axis]) = (rows.start as u64, rows.len() as u64);
         }
         self.dataset.read_raw_region(&start, &count).map_err(damaged)
-    }
-}
-
-impl Store for Stored {
-    fn read(&self, table: Table, rows: Range<usize>) -> Result<Vec<u8>> {
-        let access = match self.access.get() {
-            Some(access) => access,
-            None => self.survey(table).map(|access| self.access.get_or_init(|| access))?,
-        };
-        let Access::Direct { rows_per_chunk, addresses } = access else {
-            return self.region(table, rows);
-        };
-
-        let row_size = table.columns.length * self.size as usize;
-        let mut bytes = vec![0; rows.len() * row_size];
-        for (row, buffer) in rows.zip(bytes.chunks_mut(row_size)) {
-            let within = (row % rows_per_chunk) as u64 * row_size as u64;
-            self.file.fill(addresses[row / rows_per_chunk] + within, buffer)?;
-        }
-        Ok(bytes)
     }
 }
