@@ -1,6 +1,6 @@
 //! The code of a kind of worker, fetched and compiled once for all that run it.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
@@ -24,12 +24,12 @@ pub type Compiling = Shared<LocalBoxFuture<'static, Option<JsValue>>>;
 /// One of the site's workers.
 pub struct Program {
     name: &'static str,
-    module: Cell<Option<Compiling>>,
+    module: RefCell<Option<Compiling>>,
 }
 
 impl Program {
     pub fn new(name: &'static str) -> Self {
-        Self { name, module: Cell::default() }
+        Self { name, module: RefCell::default() }
     }
 
     /// The fastest CPU worker that this browser can run.
@@ -40,16 +40,14 @@ impl Program {
 
     /// Its wasm, which is fetched now unless it has been, or that failed.
     pub fn module(&self) -> Result<Compiling, JsValue> {
-        let module = match self.module.take().filter(|module| module.peek() != Some(&None)) {
-            Some(module) => module,
-            None => {
-                let response = window().fetch_with_str(&self.address("_bg.wasm")?);
-                let compiled = JsFuture::from(WebAssembly::compile_streaming(&response));
-                compiled.map(Result::ok).boxed_local().shared()
-            }
-        };
-        self.module.set(Some(module.clone()));
-        Ok(module)
+        if let Some(module) =
+            self.module.borrow().clone().filter(|module| module.peek() != Some(&None))
+        {
+            return Ok(module);
+        }
+        let response = window().fetch_with_str(&self.address("_bg.wasm")?);
+        let compiled = JsFuture::from(WebAssembly::compile_streaming(&response)).map(Result::ok);
+        Ok(self.module.borrow_mut().insert(compiled.boxed_local().shared()).clone())
     }
 
     /// The address of a script that starts a worker, once that is sent the [module](Self::module).

@@ -11,7 +11,7 @@ use milscope_core::messages::{Finding, Probe};
 use milscope_core::model::ModelRef;
 use milscope_core::prediction::Prediction;
 use milscope_core::what_if::{Selection, selection};
-use milscope_engine::{Embeddings, Engine, Files, Predictor, load_model, read_features};
+use milscope_engine::{Embeddings, Engine, Files, OpenBag, Predictor, load_model, read_features};
 use milscope_formats::Bytes;
 use pollster::block_on;
 use serde_json::{Value, from_value};
@@ -70,9 +70,7 @@ impl Case {
     }
 
     fn run(&self, patches: &Selection) -> Prediction {
-        let (name, bag, companions) = (String::new(), FileRef::new(0, "b"), Vec::new());
-        let slide = SlideFiles { name, bag, role: Role::Bag, companions, facts: Facts::default() };
-        block_on(self.predictor.predict(&self.bag(patches), &slide, drop)).unwrap()
+        block_on(self.predictor.predict(&self.bag(patches), &slide(), drop)).unwrap()
     }
 
     fn all(&self) -> Selection {
@@ -87,6 +85,11 @@ impl Case {
             block_on(embeddings.probe(Some(&self.predictor), probe.clone(), drop)).unwrap()
         })
     }
+}
+
+fn slide() -> SlideFiles {
+    let (name, bag, companions) = (String::new(), FileRef::new(0, "b"), Vec::new());
+    SlideFiles { name, bag, role: Role::Bag, companions, facts: Facts::default() }
 }
 
 fn fixtures(folder: &str) -> PathBuf {
@@ -212,5 +215,31 @@ fn each_patchs_values_are_pytorchs_and_the_scatter_is_scikit_learns() {
         assert!([0, 1].iter().all(|&axis| {
             (apart[axis].abs() - (component[axis] - components[0][axis]).abs()).abs() < 5e-3
         }));
+    }
+}
+
+#[test]
+fn a_slide_is_the_same_whichever_of_its_rows_others_have_computed() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for case in every_kind() {
+        let (files, whole) = (case.bag(&case.all()), case.run(&case.all()));
+        let bag = OpenBag::new(&files, &slide().bag).unwrap();
+        let mut cuts = Vec::from_iter((0..6).map(|_| random.usize(..=case.patches())));
+        cuts.sort_unstable();
+        let shares = cuts.array_windows().map(|&[start, end]| start..end).filter(|_| random.bool());
+        let share = |rows: std::ops::Range<usize>| {
+            (rows.clone(), block_on(case.predictor.share(&bag, rows, drop)).unwrap())
+        };
+
+        let open = case.predictor.open(&files, &slide()).unwrap();
+        let joined =
+            block_on(case.predictor.finish(open, shares.map(share).collect(), drop)).unwrap();
+        let [own, expected] = [&joined, &whole].map(|one| {
+            let scores = one.branches.iter().flat_map(|branch| &branch.scores);
+            let terms =
+                one.terms.iter().flat_map(|terms| &terms.columns).flat_map(|column| &column.values);
+            Vec::from_iter(scores.chain(terms).chain(one.outputs.iter().flatten()).copied())
+        });
+        assert_close(&own, &expected, &case.name);
     }
 }

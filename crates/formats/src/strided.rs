@@ -134,7 +134,8 @@ impl Store for Strided {
     fn runs(&self, table: Table, rows: Range<usize>) -> Result<Option<Runs<'_>>> {
         let width = table.columns.length as u64;
         let at = |row: usize| row as u64 * width * self.size;
-        let run = || Runs(&self.bytes, [at(rows.start)..at(rows.end)].into());
+        let run =
+            || Runs(&self.bytes, Vec::from_iter(std::iter::once(at(rows.start)..at(rows.end))));
         Ok((self.strides(table) == [width, 1]).then(run))
     }
 

@@ -1,29 +1,29 @@
-//! A matrix whose rows are scattered, copied into the order in which [tiles](crate::tile) read it.
-
-use std::array;
+//! A block whose rows are scattered, copied to where [tiles](crate::tile) find it in the cache.
 
 use crate::Matrix;
 
-/// A matrix in strips of a few rows, each a column after the other.
+/// A matrix, one column after the other. Each column is cut into strips of a tile's height.
 #[derive(Default)]
 pub(crate) struct Strips<const ROWS: usize> {
-    columns: Vec<[f32; ROWS]>,
-    width: usize,
+    pieces: Vec<[f32; ROWS]>,
+    /// In one column.
+    count: usize,
 }
 
 impl<const ROWS: usize> Strips<ROWS> {
-    /// Takes on a matrix, whose last row stands in for any beyond it.
+    /// Takes on a matrix. The last strip may end in stale rows.
     #[inline(always)]
     pub fn copy(&mut self, matrix: Matrix) {
-        let ([rows, width], [down, across]) = (matrix.shape, matrix.strides);
-        self.columns.resize(rows.div_ceil(ROWS) * width, [0.0; ROWS]);
-        self.width = width;
-        for column in 0..width {
-            let values = &matrix.values[column * across..];
-            let whole = if down == 1 { values[..rows].as_chunks().0 } else { &[] };
-            for (strip, target) in self.columns[column..].iter_mut().step_by(width).enumerate() {
-                let at = |row: usize| values[(strip * ROWS + row).min(rows - 1) * down];
-                *target = whole.get(strip).copied().unwrap_or_else(|| array::from_fn(at));
+        let ([rows, columns], [down, across]) = (matrix.shape, matrix.strides);
+        self.count = rows.div_ceil(ROWS);
+        self.pieces.resize(self.count * columns, [0.0; ROWS]);
+        for (column, target) in self.pieces.chunks_mut(self.count).enumerate() {
+            let (values, target) =
+                (&matrix.values[column * across..], &mut target.as_flattened_mut()[..rows]);
+            if down == 1 {
+                target.copy_from_slice(&values[..rows]);
+            } else {
+                (0..).zip(target).for_each(|(row, target)| *target = values[row * down]);
             }
         }
     }
@@ -31,6 +31,6 @@ impl<const ROWS: usize> Strips<ROWS> {
     /// The columns of one strip.
     #[inline(always)]
     pub fn columns(&self, strip: usize) -> impl Iterator<Item = [f32; ROWS]> {
-        self.columns[strip * self.width..][..self.width].iter().copied()
+        self.pieces.chunks_exact(self.count).map(move |column| column[strip])
     }
 }

@@ -22,7 +22,7 @@ use crate::truth::Truth;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum EngineKind {
-    /// burn's Flex backend, with SIMD.
+    /// burn's Flex backend, with Milscope's kernels.
     #[default]
     Cpu,
     /// burn-wgpu: WebGPU in a browser; Vulkan, Metal or Direct3D natively.

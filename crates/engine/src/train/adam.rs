@@ -1,6 +1,7 @@
 //! One step of Adam on one parameter: a kernel on the CPU, and burn's optimiser on a GPU.
 
 use burn::backend::Flex;
+use burn::backend::flex::FlexTensor;
 use burn::optim::decay::WeightDecayConfig;
 use burn::optim::{AdamConfig, AdamState, AdaptiveMomentumState, Optimizer};
 use burn::tensor::{Device, Tensor};
@@ -21,7 +22,7 @@ pub(super) fn take(
     };
     let (mut parameter, gradient) = (parameter.map(own), own(gradient).to_contiguous());
     step.take(
-        parameter.as_mut().map(|tensor| tensor.storage_mut()),
+        parameter.as_mut().map(FlexTensor::storage_mut),
         gradient.as_slice().unwrap_or_default(),
     );
     parameter.map(Tensor::from_primitive::<Flex>)

@@ -20,7 +20,7 @@ use super::cpu::{matrix, multiply, values};
 impl<C: CheckpointStrategy> Products for Autodiff<Flex, C> {
     fn product(left: FloatTensor<Self>, right: FloatTensor<Self>) -> FloatTensor<Self> {
         let output = Flex::product(left.primitive().clone(), right.primitive().clone());
-        Layer(Activation::Identity).record::<C, 2>([left, right], output)
+        Layer(Activation::Identity).record::<C, 2>(&[left, right], output)
     }
 
     fn dense(
@@ -35,7 +35,7 @@ impl<C: CheckpointStrategy> Products for Autodiff<Flex, C> {
         }
         let operands = [input, weight, bias];
         let [input, weight, bias] = operands.each_ref().map(|tensor| tensor.primitive().clone());
-        Layer(activation).record::<C, 3>(operands, Flex::dense(input, weight, bias, activation))
+        Layer(activation).record::<C, 3>(&operands, Flex::dense(input, weight, bias, activation))
     }
 }
 
@@ -46,11 +46,11 @@ struct Layer(Activation);
 impl Layer {
     fn record<C: CheckpointStrategy, const OPERANDS: usize>(
         self,
-        operands: [FloatTensor<Autodiff<Flex, C>>; OPERANDS],
+        operands: &[FloatTensor<Autodiff<Flex, C>>; OPERANDS],
         output: FlexTensor,
     ) -> FloatTensor<Autodiff<Flex, C>> {
         let kept = [operands[0].primitive(), operands[1].primitive(), &output].map(Clone::clone);
-        let nodes = operands.each_ref().map(|operand| operand.node());
+        let nodes = operands.each_ref().map(FloatTensor::<Autodiff<Flex, C>>::node);
         match self.prepare::<C>(nodes).compute_bound().stateful() {
             OpsKind::Tracked(node) => node.finish(kept, output),
             OpsKind::UnTracked(node) => node.finish(output),
@@ -89,6 +89,52 @@ impl<const OPERANDS: usize> Backward<Flex, OPERANDS> for Layer {
                 _ => times(ones, delta).reshape([columns].into()),
             };
             gradients.register::<Flex>(node.id, gradient);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use burn::tensor::activation::{gelu, relu, sigmoid, tanh};
+    use burn::tensor::{Device, Tensor, TensorData};
+    use proptest::prelude::*;
+
+    use super::Activation::{Gelu, Identity, Relu, Sigmoid, Tanh};
+    use crate::ops::{dense, product};
+
+    proptest! {
+        #[test]
+        fn values_and_gradients_are_those_of_burns_own_operations(
+            (rows, inputs, outputs) in (1_usize..120, 1_usize..9, 1_usize..9),
+            activation in prop::sample::select(&[Identity, Relu, Gelu, Tanh, Sigmoid]),
+            seed: u64,
+        ) {
+            let [own, burns] = [true, false].map(|is_own| {
+                let (device, mut random) = (Device::flex().autodiff(), fastrand::Rng::with_seed(seed));
+                let leaves = [[rows, inputs], [inputs, outputs], [1, outputs], [rows, 2]].map(|shape| {
+                    // Eighths, so that sums are exact and no rounding moves one across a ReLU's kink.
+                    let values = (0..shape[0] * shape[1]).map(|_| f32::from(random.i8(-8..8)) / 8.0);
+                    Tensor::<2>::from_data(TensorData::new(values.collect(), shape), &device).require_grad()
+                });
+                let [x, w, b, shares] = leaves.clone();
+                let b = b + 1.0 / 128.0;
+                let pooled = if is_own {
+                    product(shares.transpose(), dense(x, w, b.reshape([-1]), activation))
+                } else {
+                    let sums = x.matmul(w) + b;
+                    shares.transpose().matmul(match activation {
+                        Identity => sums,
+                        Relu => relu(sums),
+                        Gelu => gelu(sums),
+                        Tanh => tanh(sums),
+                        Sigmoid => sigmoid(sums),
+                    })
+                };
+                let gradients = pooled.clone().sum().backward();
+                let all = leaves.iter().filter_map(|leaf| leaf.grad(&gradients)).chain([pooled.without_autodiff()]);
+                Tensor::<1>::cat(all.map(|tensor| tensor.reshape([-1])).collect(), 0)
+            });
+            prop_assert!((own - burns).abs().max().into_scalar::<f32>() < 1e-4);
         }
     }
 }
