@@ -61,10 +61,14 @@ impl Crew {
     ) -> Option<Vec<(Range<usize>, Part)>> {
         self.helpers.first()?;
         let measure = Request::Measure(slide.bag.clone());
-        let Ok(Response::Measured(rows)) = self.lead.call(&measure, files, &drop).await else {
+        let Ok(Response::Measured { rows, is_plain }) =
+            self.lead.call(&measure, files, &drop).await
+        else {
             return None;
         };
-        let shares = Some(shares(rows, 1 + self.helpers.len())).filter(|all| all.len() > 1)?;
+        // Each worker that unpacks a file holds up to 64 MB of it, and may repeat the others' work.
+        let helpers = if is_plain { &self.helpers } else { &self.helpers[..1] };
+        let shares = Some(shares(rows, 1 + helpers.len())).filter(|all| all.len() > 1)?;
 
         let (waiting, parts) = (RefCell::new(shares.into_iter()), RefCell::new(Vec::new()));
         let next = || waiting.borrow_mut().next();
@@ -98,7 +102,7 @@ impl Crew {
                 _ => give_up(),
             }
         };
-        join(lead, join_all(self.helpers.iter().map(work))).await;
+        join(lead, join_all(helpers.iter().map(work))).await;
 
         let mut parts = parts.into_inner();
         parts.sort_unstable_by_key(|(rows, _)| rows.start);

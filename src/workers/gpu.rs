@@ -1,12 +1,13 @@
-//! The WebGPU worker. Unless the address asks for it, no job waits for it to be fetched, started or
-//! checked: it is given a model in the background, and takes that model's slides from then on.
+//! The WebGPU worker. Unless the address asks for it, no job waits for it to be found, fetched,
+//! started or checked: it is given a model in the background, and then takes that model's slides.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
+use futures::lock::Mutex;
 use js_sys::Map;
-use milscope_core::messages::{Request, Response};
+use milscope_core::messages::{Progress, Request, Response};
 use milscope_core::model::ModelRef;
 
 use super::adapter;
@@ -14,17 +15,16 @@ use super::post::Post;
 use super::program::Program;
 
 pub struct Gpu {
-    pub post: Post,
+    post: Post,
     is_forced: bool,
     offered: Shared<LocalBoxFuture<'static, Result<(), &'static str>>>,
     failure: RefCell<Option<String>>,
-    /// The models that have passed their check on it.
-    checked: RefCell<Vec<ModelRef>>,
-    is_checking: Cell<bool>,
+    /// The model that the worker holds and has checked. It is locked while the worker is busy.
+    ready_for: Mutex<Option<ModelRef>>,
 }
 
 impl Gpu {
-    /// Looks for an adapter, as `?engine=` allows.
+    /// Starts looking for an adapter, as `?engine=` allows.
     pub fn look() -> Self {
         let asked = crate::address::query("engine").pop();
         let is_forced = asked.as_deref() == Some("webgpu");
@@ -34,36 +34,49 @@ impl Gpu {
                 _ => adapter::probe(is_forced).await,
             }
         };
+        let offered = offered.boxed_local().shared();
+        leptos::task::spawn_local(offered.clone().map(drop));
         Self {
             post: Post::new(Program::new("worker-gpu")),
             is_forced,
-            offered: offered.boxed_local().shared(),
+            offered,
             failure: RefCell::default(),
-            checked: RefCell::default(),
-            is_checking: Cell::default(),
+            ready_for: Mutex::default(),
         }
-    }
-
-    /// Why a job with this model is not for the GPU, if it is not.
-    pub async fn why_not(&self, model: &ModelRef) -> Option<String> {
-        let is_ready = || !self.is_checking.get() && self.checked.borrow().contains(model);
-        let starting =
-            || (!self.is_forced && !is_ready()).then(|| "WebGPU was not ready yet".to_owned());
-        self.why_never().await.or_else(starting)
     }
 
     /// Compiles a model's shaders and checks their results, unless that is done or of no use.
-    pub async fn check(&self, model: &ModelRef, files: &Map) {
-        let is_of_use = !self.is_forced && self.why_never().await.is_none();
-        if !is_of_use || self.checked.borrow().contains(model) || self.is_checking.replace(true) {
+    pub async fn warm_up(&self, model: &ModelRef, files: &Map) {
+        if self.is_forced || self.offered.clone().await.is_err() || self.why_never().is_some() {
             return;
         }
-        match self.post.call(&Request::Prepare(model.clone(), None), files, &drop).await {
-            Ok(Response::Ready) => self.checked.borrow_mut().push(model.clone()),
-            Ok(_) => {}
-            Err(cause) => self.give_up(&cause),
+        let Some(mut ready_for) = self.ready_for.try_lock() else { return };
+        if ready_for.as_ref() != Some(model) {
+            let request = Request::Prepare(model.clone(), None);
+            let answer = self.post.call(&request, files, &drop).await;
+            *ready_for = matches!(answer, Ok(Response::Ready)).then(|| model.clone());
+            answer.err().inspect(|cause| self.give_up(cause));
         }
-        self.is_checking.set(false);
+    }
+
+    /// Answers a request that needs a model, unless that is a job for the CPU.
+    pub async fn call(
+        &self,
+        model: &ModelRef,
+        request: &Request,
+        files: &Map,
+        progress: &dyn Fn(Progress),
+    ) -> Option<Result<Response, String>> {
+        if self.is_forced {
+            self.offered.clone().await.ok()?;
+        }
+        let mut ready_for = self.ready_for.try_lock().filter(|_| self.why_never().is_none())?;
+        // Taken, since a job that is cancelled takes its worker with it.
+        let was_ready_for = ready_for.take_if(|own| own == model);
+        (was_ready_for.is_some() || self.is_forced).then_some(())?;
+        let answer = self.post.call(request, files, progress).await;
+        *ready_for = was_ready_for.filter(|_| answer.is_ok());
+        Some(answer)
     }
 
     /// Leaves all further work to the CPU.
@@ -71,8 +84,9 @@ impl Gpu {
         self.failure.replace(Some(format!("WebGPU failed: {cause}")));
     }
 
-    async fn why_never(&self) -> Option<String> {
-        let unfit = self.offered.clone().await.err().map(str::to_owned);
-        unfit.or_else(|| self.failure.borrow().clone())
+    /// Why the CPU does all the work, as far as that is known yet.
+    pub fn why_never(&self) -> Option<String> {
+        let unfit = self.offered.peek().and_then(|offered| offered.err());
+        unfit.map(str::to_owned).or_else(|| self.failure.borrow().clone())
     }
 }

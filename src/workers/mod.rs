@@ -52,7 +52,7 @@ impl Workers {
 
     /// Gets the GPU ready for a model, if it is going to be used.
     pub async fn warm_up_gpu(&self, model: &ModelRef) {
-        self.gpu.check(model, &self.attachments(&Request::Describe(model.clone()))).await;
+        self.gpu.warm_up(model, &self.attachments(&Request::Describe(model.clone()))).await;
     }
 
     /// Keeps a file and gives its id.
@@ -95,20 +95,18 @@ impl Workers {
     ) -> Result<(Response, Option<String>), String> {
         let whole =
             Request::Predict { model: model.clone(), slide: slide.clone(), done: Vec::new() };
-        let (files, mut failure) = (self.attachments(&whole), None);
-        if self.gpu.why_not(model).await.is_none() {
-            match self.gpu.post.call(&whole, &files, progress).await {
-                Ok(response) => return Ok((response, None)),
-                Err(cause) => failure = Some(cause),
-            }
-        }
-        let before = self.gpu.why_not(model).await;
+        let files = self.attachments(&whole);
+        let failure = match self.gpu.call(model, &whole, &files, progress).await {
+            Some(Ok(response)) => return Ok((response, None)),
+            other => other.and_then(Result::err),
+        };
         let response = self.crew.predict((model, slide), &files, progress).await?;
         // What the CPU refuses too is the file's fault, and is not held against the GPU.
         if let Some(cause) = failure.filter(|_| !matches!(response, Response::Refused(_))) {
             self.gpu.give_up(&cause);
         }
-        Ok((response, self.gpu.why_not(model).await.or(before)))
+        let why = self.gpu.why_never().unwrap_or_else(|| "WebGPU was not ready yet".to_owned());
+        Ok((response, Some(why)))
     }
 
     fn attachments(&self, request: &impl Message) -> Map {

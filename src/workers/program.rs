@@ -8,7 +8,7 @@ use js_sys::{Array, Uint8Array, WebAssembly};
 use leptos::prelude::window;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, BlobPropertyBag, Url};
+use web_sys::{Blob, BlobPropertyBag, Response, Url};
 
 pub const BUILD: &str = env!("MILSCOPE_BUILD");
 
@@ -45,8 +45,7 @@ impl Program {
         {
             return Ok(module);
         }
-        let response = window().fetch_with_str(&self.address("_bg.wasm")?);
-        let compiled = JsFuture::from(WebAssembly::compile_streaming(&response)).map(Result::ok);
+        let compiled = compile(self.address("_bg.wasm")?).map(Result::ok);
         Ok(self.module.borrow_mut().insert(compiled.boxed_local().shared()).clone())
     }
 
@@ -70,4 +69,11 @@ impl Program {
         let page = window().location().href()?;
         Ok(Url::new_with_base(&format!("{}{ending}?{BUILD}", self.name), &page)?.href())
     }
+}
+
+/// Not as a stream, which browsers refuse from a host that does not know the type of wasm.
+async fn compile(address: String) -> Result<JsValue, JsValue> {
+    let response: Response = JsFuture::from(window().fetch_with_str(&address)).await?.into();
+    let bytes = JsFuture::from(response.array_buffer()?).await?;
+    JsFuture::from(WebAssembly::compile(&bytes)).await
 }

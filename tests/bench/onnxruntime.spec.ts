@@ -5,7 +5,7 @@ import { App } from "../browser/support/app";
 import { Host } from "../browser/support/host";
 import { Scratch } from "../browser/support/large";
 import { Line } from "../browser/support/line";
-import { type Bag, hostPeer, type Run, score } from "./support/onnx";
+import { type Bag, hostPeer, type Run, score, start } from "./support/onnx";
 import { python } from "./support/python";
 import { difference, race, type Runner } from "./support/race";
 
@@ -127,7 +127,10 @@ for (const patches of [200, 10_000]) {
           return isFirstVisit ? finished : seconds;
         };
       };
-      const peer = afresh(contest.peer, "", (page) => contest.score(page));
+      const peer = afresh(contest.peer, "", async (page) => {
+        if (!isFirstVisit) await start(page, contest.peer);
+        return contest.score(page);
+      });
       const own = afresh(contest.own, "?engine=cpu", (page) => contest.map(page, true));
       // The hosts compress each file when it is first asked for.
       await peer();

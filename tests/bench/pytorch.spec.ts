@@ -1,12 +1,11 @@
 // The command line beside PyTorch, on the same weights and files. It asserts nothing about time.
 
-import { execFileSync } from "node:child_process";
 import { linkSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@playwright/test";
 import type { Report } from "../browser/support/app";
 import { REFERENCE } from "../browser/support/cases";
-import { CLI } from "../browser/support/cli";
+import { cli } from "../browser/support/cli";
 import { Scratch } from "../browser/support/large";
 import { needReference } from "../browser/support/real";
 import { python } from "./support/python";
@@ -16,11 +15,6 @@ function timed(work: () => unknown): number {
   const started = performance.now();
   work();
   return (performance.now() - started) / 1000;
-}
-
-/** With its default device, as users run it. */
-function milscope(cwd: string, args: string[]): string {
-  return execFileSync(CLI ?? "", args, { cwd, encoding: "utf8", stdio: "pipe", maxBuffer: 1e9 });
 }
 
 /** Races on bags. For one slide PyTorch's start-up counts, and for more it does not. */
@@ -41,9 +35,9 @@ async function predict(
     const whole = timed(script);
     return bags.length === 1 ? whole : theirs.seconds;
   };
-  await race(title, 3, peer, { milscope: () => timed(() => milscope(root, args)) });
+  await race(title, 3, peer, { milscope: () => timed(() => cli(root, ...args)) });
 
-  const { slides } = JSON.parse(milscope(root, [...args, "--json"])) as Report;
+  const { slides } = JSON.parse(cli(root, ...args, "--json")) as Report;
   const odds = theirs.logits.map(([first, second]) =>
     second === undefined ? first : second - first,
   );
@@ -99,18 +93,19 @@ for (const cohort of ["IDC", "10 bags of 10000 x 1024"]) {
       let theirs = { seconds: 0, loss: 0 };
       const peer = (): number => {
         const args = [dataset, ...(model === "attention" ? [] : ["--gated"])];
-// On bags as small as IDC's it is faster without.
-if (cohort !== "IDC") args.push("--with-onednn");
-theirs = JSON.parse(python(root, "torch_train", args)) as typeof theirs;
+        // On bags as small as IDC's it is faster without.
+        if (cohort !== "IDC") args.push("--with-onednn");
+        theirs = JSON.parse(python(root, "torch_train", args)) as typeof theirs;
         return theirs.seconds;
       };
       const args = ["train", "--root", dataset, "--model-name", model, "--recipe=reference"];
-      const own = (): number => timed(() => milscope(root, [...args, "--force"]));
+      const own = (): number => timed(() => cli(root, ...args, "--force"));
       await race(title, 3, peer, { milscope: own });
 
       // Their random numbers differ, so it is enough that both have learnt about as much.
       const record = readFileSync(join(root, "weights", model, "run.json"), "utf8");
       const { epochs } = JSON.parse(record) as { epochs: { loss: number }[] };
+      expect(Math.max(epochs[9].loss, theirs.loss)).toBeLessThan(0.6 * Math.LN2);
       expect(Math.abs(epochs[9].loss - theirs.loss)).toBeLessThan(0.15);
       scratch.remove();
     });

@@ -77,7 +77,12 @@ for (const format of ["npy", "h5"]) {
 
 test("without relaxed SIMD and without streams the cases hold too", async ({ app, page }) => {
   await page.addInitScript("WebAssembly.validate = () => false");
-  app.host.sabotage("cpu", "self.ReadableStreamBYOBReader = undefined");
+  app.host.sabotage(
+    "cpu",
+    `self.ReadableStreamBYOBReader = undefined;
+    self.streamed = 0;
+    Blob.prototype.stream = function () { self.streamed += this.size; };`,
+  );
   await app.visit("?engine=cpu");
   for (const one of suite(FIXTURES).filter(({ name }) =>
     /^(family|setting|npy\/long)/.test(name),
@@ -85,12 +90,19 @@ test("without relaxed SIMD and without streams the cases hold too", async ({ app
     await test.step(one.name, () => app.run(one));
   }
   expect(app.host.requests.filter((path) => path.includes("relaxed"))).toEqual([]);
+  for (const worker of page.workers()) expect(await worker.evaluate("streamed")).toBe(0);
 });
 
 test("a browser that has relaxed SIMD gets that build", async ({ app }) => {
   await app.visit("?engine=cpu");
   await app.run(LONG);
   expect(app.host.requests.join()).toContain("worker-cpu-relaxed_bg.wasm");
+});
+
+test("a host that does not know the type of wasm will do", async ({ app }) => {
+  app.host.types[".wasm"] = "application/octet-stream";
+  await app.visit("?engine=cpu");
+  await app.run(LONG);
 });
 
 test("a stream that ends early is made up for", async ({ app }) => {

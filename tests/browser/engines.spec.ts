@@ -36,6 +36,12 @@ test("a hardware adapter is used without being asked for, once it is ready", asy
   expect((await runUntil(app, /Computed on WebGPU in [\d.]+ m?s/)).engine).toBe("webgpu");
 });
 
+test("no slide waits for an adapter that is slow to come", async ({ app }) => {
+  await app.page.addInitScript("GPU.prototype.requestAdapter = () => new Promise(() => {})");
+  await app.visit();
+  await expectFinishedOnCpu(app, "WebGPU was not ready yet");
+});
+
 test("no slide waits for a GPU engine that is slow to come", async ({ app }) => {
   await pretend(app, "hardware");
   app.host.sabotage("gpu", "await new Promise(() => {})");
@@ -47,7 +53,7 @@ test("no slide waits for a GPU engine that is slow to come", async ({ app }) => 
 test("a software adapter is passed over, and its engine is never fetched", async ({ app }) => {
   await pretend(app, "software");
   await app.visit();
-  await expectFinishedOnCpu(app, "runs in software");
+  await runUntil(app, "runs in software");
   expect(app.host.requests.filter((path) => path.includes("gpu"))).toEqual([]);
 });
 
@@ -61,7 +67,7 @@ test("an adapter without timestamp queries is passed over", async ({ app }) => {
   await pretend(app, "hardware");
   await app.page.addInitScript("GPUSupportedFeatures.prototype.has = () => false");
   await app.visit();
-  await expectFinishedOnCpu(app, "timestamp");
+  await runUntil(app, "timestamp");
 });
 
 const editShaders = (edit: string): string => `

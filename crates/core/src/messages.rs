@@ -128,8 +128,13 @@ pub enum Response {
     Described(ModelInfo),
     /// The model is on the engine, and fits the slide.
     Ready,
-    /// The number of rows.
-    Measured(usize),
+    /// The bag has been opened.
+    Measured {
+        /// Their number.
+        rows: usize,
+        /// Whether they lie in the file as they are, neither compressed nor by columns.
+        is_plain: bool,
+    },
     /// The rows are done.
     Shared(Part),
     /// The slide is done.

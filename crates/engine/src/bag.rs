@@ -30,6 +30,11 @@ impl OpenBag {
         0..self.bag.patches().rows()
     }
 
+    /// See [`Bag::is_plain`].
+    pub fn is_plain(&self) -> bool {
+        self.bag.is_plain()
+    }
+
     pub(crate) fn patches(&self) -> usize {
         self.bag.patches().count()
     }
@@ -45,7 +50,7 @@ impl OpenBag {
 
     /// The features of all its patches.
     pub(crate) fn chunks(&self) -> impl Iterator<Item = Result<Vec<f32>, Problem>> {
-        self.pieces(self.rows(), CPU_ROWS).into_iter().map(|rows| self.read(rows))
+        self.bag.chunks(CPU_ROWS).map(|chunk| chunk.map_err(|cause| self.file.problem(cause)))
     }
 
     /// Some rows, cut into chunks of at most `size` that each have a patch.

@@ -119,7 +119,7 @@ impl Predictor {
         let (width, step) = (bag.width(), bag.patches().div_ceil(PROFILED_PATCHES));
         let mut moments = self.profile.as_ref().map(|_| Moments::new(width));
         let read = |rows: Range<usize>| {
-            // Every `step`th row, wherever the bag has been cut.
+            // Every `step`th of the file's rows, unless augmented ones have been taken from among them.
             let skipped = (rows.start.next_multiple_of(step) - rows.start) * width;
             let features = bag.read(rows)?;
             if let Some((moments, rest)) = moments.as_mut().zip(features.get(skipped..)) {

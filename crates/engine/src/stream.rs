@@ -87,13 +87,12 @@ impl Runner {
         mut kept: Option<&[bool]>,
         mut progress: impl FnMut(usize),
     ) -> Result<Part, Failure> {
-        let mut read = |rows: &Range<usize>| {
+        let mut read = |rows: &Range<usize>| -> Result<_, Failure> {
             let features = read(rows.clone())?;
             let patches = features.len() / self.features;
             Ok((features, kept.as_mut().and_then(|rest| rest.split_off(..patches))))
         };
-        let submit =
-            |chunk: Result<_, Failure>| chunk.map(|(features, kept)| self.submit(features, kept));
+        let submit = |(features, kept)| self.submit(features, kept);
         let has_threads = self.kind == EngineKind::Cpu && cfg!(feature = "threads");
         let batch_size = match self.kind {
             EngineKind::Cpu if has_threads => THREADS_BATCH,
@@ -109,7 +108,7 @@ impl Runner {
             } else {
                 for rows in chunks {
                     prefetch(rows.clone()).await;
-                    batch.push(submit(read(rows))?);
+                    batch.push(submit(read(rows)?));
                 }
             }
             let tables = batch.iter().flat_map(|chunk| chunk.tables.clone());

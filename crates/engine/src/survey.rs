@@ -100,5 +100,5 @@ pub fn read_features(
     if bag.width() != width {
         return Err(file.problem("This bag has changed since it was first read; start again."));
     }
-    bag.read(bag.rows())
+    bag.bag.read_all().map_err(|cause| file.problem(cause))
 }

@@ -135,10 +135,8 @@ impl Array {
 
     /// Reads some rows, one after the other.
     pub fn rows_f32(&self, rows: Range<usize>) -> Result<Vec<f32>> {
-        let is_as_wanted =
-            self.element == Number::F32.little_endian() && cfg!(target_endian = "little");
         match self.runs(rows.clone())? {
-            Some(runs) if is_as_wanted => runs.read(),
+            Some(runs) if self.is_native_f32() => runs.read(),
             _ => Ok(self.element.to_f32(self.bytes(rows)?)),
         }
     }
@@ -172,7 +170,11 @@ impl Array {
         }
     }
 
-    fn runs(&self, rows: Range<usize>) -> Result<Option<Runs<'_>>> {
+    pub(crate) fn is_native_f32(&self) -> bool {
+        self.element == Element { number: Number::F32, big_endian: cfg!(target_endian = "big") }
+    }
+
+    pub(crate) fn runs(&self, rows: Range<usize>) -> Result<Option<Runs<'_>>> {
         let table = self.table()?;
         assert!(rows.end <= table.rows.length, "rows {rows:?} of {table:?}");
         if rows.is_empty() || self.count() == 0 {

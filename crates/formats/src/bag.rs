@@ -86,6 +86,24 @@ impl Bag {
         })
     }
 
+    /// All the features, in little more memory than they take.
+    pub fn read_all(&self) -> Result<Vec<f32>> {
+        let (rows, patches) = (self.patches.rows(), self.patches.count());
+        if self.is_plain() && self.features.is_native_f32() && patches == rows {
+            return self.read(0..rows);
+        }
+        let mut features = Vec::with_capacity(patches * self.width);
+        for chunk in self.chunks(1024) {
+            features.extend(chunk?);
+        }
+        Ok(features)
+    }
+
+    /// Whether its rows lie in the file as they are, so that any can be read without the others.
+    pub fn is_plain(&self) -> bool {
+        matches!(self.features.runs(0..1), Ok(Some(_)))
+    }
+
     /// Makes [reading](Self::read) the `next` rows faster in a browser, if others follow them up to `end`.
     pub async fn prefetch(&self, next: Range<usize>, end: usize) {
         self.features.prefetch(next, end).await;

@@ -58,7 +58,8 @@ impl Server {
                 Response::Ready
             }
             Request::Measure(bag) => {
-                Response::Measured(self.bag.get(bag, open).await?.rows().len())
+                let bag = self.bag.get(bag, open).await?;
+                Response::Measured { rows: bag.rows().len(), is_plain: bag.is_plain() }
             }
             Request::Share { model, bag, rows } => {
                 let (predictor, bag) =
@@ -67,6 +68,7 @@ impl Server {
             }
             Request::Predict { model, slide, done } => {
                 let predictor = self.model.get(model.clone(), load).await?;
+                self.bag = Last(None);
                 let prepared = self.slide.take(&(model, slide.clone()));
                 let slide = prepared.map_or_else(|| predictor.open(files, &slide), Ok)?;
                 Response::Predicted(Box::new(predictor.finish(slide, done, progress).await?))

@@ -13,10 +13,15 @@ use js_sys::{ArrayBuffer, Uint8Array};
 use milscope_formats::Source;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{File, ReadableStreamByobReader, ReadableStreamReadResult};
+use web_sys::{Blob, File, ReadableStreamByobReader, ReadableStreamReadResult};
 
 /// A gap of up to this many bytes is read through, which costs less than a new stream.
 const LARGEST_SKIP: u64 = 1 << 20;
+
+thread_local! {
+    /// Asked of an empty file, since a stream may start to load all of its file as soon as it is made.
+    static HAS_STREAMS: bool = Blob::new().and_then(|empty| ReadableStreamByobReader::new(&empty.stream())).is_ok();
+}
 
 /// A file with one range of it at hand. Everything else is left to `on_demand`, and so is all of it
 /// where the browser has no such streams, or one fails.
@@ -105,6 +110,9 @@ impl<S: Source> Source for Streamed<S> {
     }
 
     fn prefetch(&self, next: Range<u64>, end: u64) -> LocalBoxFuture<'_, ()> {
+        if !HAS_STREAMS.with(|&has| has) {
+            return async {}.boxed_local();
+        }
         let last = self.run().take();
         self.advance(last, next, end).map(|run| *self.run() = run.ok()).boxed_local()
     }

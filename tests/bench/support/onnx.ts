@@ -46,6 +46,14 @@ export async function hostPeer(scratch: Scratch): Promise<Host> {
   return Object.assign(await new Host().start(), { site: scratch.root });
 }
 
+/** Has the peer start its runtime, on a model that is then thrown away. */
+export async function start(page: Page, host: Host): Promise<void> {
+  await page.evaluate(async (script) => {
+    const ort = (await import(script)) as typeof Ort;
+    await (await ort.InferenceSession.create("model.float16.onnx")).release();
+  }, `${host.url}ort.wasm.bundle.min.mjs`);
+}
+
 /** Scores a bag in the peer's page. The model is loaded unless that page has one. */
 export async function score(page: Page, host: Host, root: string, bag: Bag): Promise<Run> {
   const files = await new App(page, host).files([`model.${bag.type}.onnx`, bag.file], root);

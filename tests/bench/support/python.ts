@@ -9,12 +9,7 @@ export const PEERS = join(import.meta.dirname, "../peers");
 const KEEP_MEMORY = { MALLOC_MMAP_MAX_: "0", MALLOC_TRIM_THRESHOLD_: "4000000000" };
 
 /** Runs one of them in a folder, and gives what it prints. */
-export function python(
-  cwd: string,
-  script: string,
-  args: (string | number)[],
-  
-): string {
+export function python(cwd: string, script: string, args: (string | number)[]): string {
   const program = process.env.MILSCOPE_BENCH_PYTHON ?? "python3";
   return execFileSync(program, ["-B", join(PEERS, `${script}.py`), ...args.map(String)], {
     cwd,

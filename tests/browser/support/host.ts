@@ -26,6 +26,8 @@ export class Host {
   /** Changes to make to files as they are served, by name. `undefined` is a missing file. */
   readonly edits = new Map<string, (text: string) => string | undefined>();
 
+  /** The content type for each extension. */
+  readonly types = { ...TYPES };
   /** Files that are missing. */
   withheld?: RegExp;
   /** What responses go through, if not the loopback at its full speed. */
@@ -36,7 +38,7 @@ export class Host {
     this.requests.push(pathname);
     const name = pathname.replace(SUB_PATH, "") || "index.html";
     void this.content(pathname.startsWith(SUB_PATH) ? name : "").then((content) => {
-      const type = TYPES[extname(name)] ?? "application/octet-stream";
+      const type = this.types[extname(name)] ?? "application/octet-stream";
       response.statusCode = content === undefined ? 404 : 200;
       response.setHeader("content-type", type);
       if (this.line) void this.line.send(request, response, content ?? "");

@@ -23,7 +23,7 @@ pub(super) fn take(
     let (mut parameter, gradient) = (parameter.map(own), own(gradient).to_contiguous());
     step.take(
         parameter.as_mut().map(FlexTensor::storage_mut),
-        gradient.as_slice().unwrap_or_default(),
+        gradient.as_slice().expect("it is contiguous f32"),
     );
     parameter.map(Tensor::from_primitive::<Flex>)
 }

@@ -30,7 +30,7 @@ pub(crate) fn open(bytes: &Bytes) -> Result<Contents> {
     let table = Table { text: &text, header };
     if table.header.has(Column::X) && table.header.has(Column::Y) {
         patches(&table)
-    } else if text.contains(char::REPLACEMENT_CHARACTER) {
+    } else if text.contains(char::REPLACEMENT_CHARACTER) && str::from_utf8(&all).is_err() {
         Err(Error::Encoding)
     } else {
         Ok(Contents { slides: Some(slides::read(&table)?), ..Contents::new("CSV") })
