@@ -39,9 +39,12 @@ async function start() {
   await update().catch(() => undefined);
   const module = /** @type {Glue} */ (await /** @type {Promise<unknown>} */ (import(String(glue))));
   await module.default({ module_or_path: wasm });
-  offline()
-    .then((workers) => workers.register("service-worker.js"))
-    .catch(() => undefined);
+  // It fetches what this visit does not need, which must not hold up the first map.
+  setTimeout(() => {
+    offline()
+      .then((workers) => workers.register("service-worker.js"))
+      .catch(() => undefined);
+  }, 3000);
   return module;
 }
 
