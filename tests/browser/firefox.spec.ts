@@ -1,11 +1,12 @@
 // The main job in Firefox. Playwright drives only its own patched build, so Puppeteer drives this.
 
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { expect, test } from "@playwright/test";
 import { launch } from "puppeteer-core";
-import type {} from "./support/app";
+import type { Report } from "./support/app";
 import { fixture, FIXTURES } from "./support/cases";
 import { Host } from "./support/host";
+import { Scratch } from "./support/large";
 
 const executablePath = process.env.FIREFOX;
 
@@ -21,20 +22,27 @@ test("in Firefox, files give PyTorch's result, a map over their picture, and a w
     await page.goto(host.url);
     await page.waitForSelector(".slide-name");
 
-    const one = fixture("family/clam-sb");
-    const input = await page.evaluateHandle(() =>
-      document.body.appendChild(
-        Object.assign(document.createElement("input"), { type: "file", multiple: true }),
-      ),
-    );
-    await input.uploadFile(
-      ...[...one.files, "../inspection/slide.png"].map((file) => join(FIXTURES, file)),
-    );
-    one.check(
-      await input.evaluate(
+    const open = async (files: string[]): Promise<Report> => {
+      const input = await page.evaluateHandle(() =>
+        document.body.appendChild(
+          Object.assign(document.createElement("input"), { type: "file", multiple: true }),
+        ),
+      );
+      await input.uploadFile(...files.map((file) => resolve(FIXTURES, file)));
+      return input.evaluate(
         (input) => (input.remove(), window.milscope.open([...(input.files ?? [])])),
-      ),
-    );
+      );
+    };
+    // Long enough for the workers to share it, and with a table that the browser has to decode.
+    const [long, scratch] = [fixture("npy/long"), new Scratch()];
+    scratch.write("labels.csv", Buffer.from("\ufeffslide_id,label\nlong,bénin\n", "utf16le"));
+    const report = await open([...long.files, join(scratch.root, "labels.csv")]);
+    scratch.remove();
+    long.check(report);
+    expect(report.slides[0].label).toBe("bénin");
+
+    const one = fixture("family/clam-sb");
+    one.check(await open([...one.files, "../inspection/slide.png"]));
 
     const colours = await page.$eval(".layer canvas.detail", (canvas) => {
       const image = canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height);

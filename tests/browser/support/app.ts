@@ -14,6 +14,7 @@ export interface Report {
     classes: string[];
     probabilities: number[] | null;
     values: number[] | null;
+    label: string | null;
     warning: string | null;
     patch_size: number | null;
     coords: number[][] | null;
@@ -155,22 +156,22 @@ export class App {
 
   /** The bytes of wasm memory of the page and all its workers. Such memory never shrinks. */
   async wasmMemory(): Promise<number> {
-    // Starting a module that is running only gives back its exports.
-    const measure = async (script: string): Promise<number> => {
-      const module = (await import(script)) as { default(): Promise<WebAssembly.Exports> };
-      return ((await module.default()).memory as WebAssembly.Memory).buffer.byteLength;
+    // Starting a module that is running only gives back its exports, and any other has nothing to start.
+    const measure = async (scripts: string[]): Promise<number> => {
+      const memory = async (script: string): Promise<number> => {
+        const module = (await import(script)) as { initSync(): WebAssembly.Exports };
+        return (module.initSync().memory as WebAssembly.Memory).buffer.byteLength;
+      };
+      return Promise.any(scripts.map(memory));
     };
-    const glue = await this.page.locator("script[data-glue]").getAttribute("data-glue");
-    let bytes = await this.page.evaluate(measure, new URL(glue ?? "", this.host.url).href);
-    for (const worker of this.page.workers()) {
-      const script = await worker.evaluate(() =>
-        performance
-          .getEntriesByType("resource")
-          .map(({ name }) => name)
-          .find((name) => /worker-[\w-]+\.js/.test(name)),
-      );
-      bytes += await worker.evaluate(measure, String(script));
-    }
+    const fetched = await this.page.evaluate(() =>
+      performance.getEntriesByType("resource").map(({ name }) => name),
+    );
+    const scripts = fetched
+      .filter((name) => name.includes("_bg.wasm"))
+      .map((name) => name.replace("_bg.wasm", ".js"));
+    let bytes = await this.page.evaluate(measure, scripts);
+    for (const worker of this.page.workers()) bytes += await worker.evaluate(measure, scripts);
     return bytes;
   }
 }
