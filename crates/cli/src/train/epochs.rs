@@ -1,8 +1,5 @@
 //! The loop that feeds a course with bags from disk.
 
-use std::sync::mpsc;
-use std::thread;
-
 use anyhow::ensure;
 use indicatif::ProgressBar;
 use milscope_core::catalog::SlideFiles;
@@ -13,10 +10,6 @@ use pollster::block_on;
 
 use crate::disk::Disk;
 use crate::terminal;
-
-/// Bags that wait for their step. With the one in use and the one being read, they are all that is
-/// ever in memory.
-const AHEAD: usize = 1;
 
 /// The slides of a run, each with its class.
 pub(super) struct Slides<'a> {
@@ -62,31 +55,26 @@ pub(super) fn run(
     Ok(())
 }
 
-/// One epoch, with another thread reading and preparing the next bag meanwhile.
+/// One epoch. During each step another thread reads and prepares the next bag, and then helps.
 fn learn(course: &mut Course, slides: &Slides, bar: &ProgressBar) -> anyhow::Result<()> {
     let (draws, preparer, width) =
         (course.draw(), course.preparer(), course.brief().architecture.features);
-    thread::scope(|scope| {
-        let (sender, examples) = mpsc::sync_channel(AHEAD);
-        scope.spawn(move || {
-            draws.into_iter().try_for_each(|Draw { slide, seed }| {
-                let (slide, class) = &slides.training[slide];
-                let features = read_features(slides.disk, &slide.bag, width);
-                sender
-                    .send(features.map(|features| preparer.prepare(features, *class, seed)))
-                    .map_err(drop)
-            })
-        });
-        for example in examples {
-            let loss = block_on(course.step(example?))?;
-            ensure!(
-                loss.is_finite(),
-                "Training has diverged; start afresh with --force and a lower --lr."
-            );
-            bar.inc(1);
-        }
-        Ok(())
-    })
+    let mut examples = draws.into_iter().map(|Draw { slide, seed }| {
+        let (slide, class) = &slides.training[slide];
+        let features = read_features(slides.disk, &slide.bag, width);
+        features.map(|features| preparer.prepare(features, *class, seed))
+    });
+    let mut next = examples.next();
+    while let Some(example) = next.transpose()? {
+        let loss;
+        (loss, next) = rayon::join(|| block_on(course.step(example)), || examples.next());
+        ensure!(
+            loss?.is_finite(),
+            "Training has diverged; start afresh with --force and a lower --lr."
+        );
+        bar.inc(1);
+    }
+    Ok(())
 }
 
 /// Runs the model as it would be saved, just as `milscope predict` would.
