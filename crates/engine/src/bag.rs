@@ -58,6 +58,12 @@ impl OpenBag {
         self.bag.patches().pieces(rows, size).collect()
     }
 
+    /// [Reads](Self::read) some rows on the way to the last.
+    pub(crate) async fn read_on(&self, rows: Range<usize>) -> Result<Vec<f32>, Problem> {
+        self.bag.prefetch(rows.clone(), self.rows().end).await;
+        self.read(rows)
+    }
+
     /// The features of the patches among some rows.
     pub(crate) fn read(&self, rows: Range<usize>) -> Result<Vec<f32>, Problem> {
         self.bag.read(rows).map_err(|cause| self.file.problem(cause))

@@ -118,8 +118,8 @@ impl Embeddings {
         }
         let (mut done, total, mut kept) = (0, self.bag.patches(), Vec::new());
         for rows in self.bag.pieces(self.bag.rows(), CPU_ROWS) {
-            self.bag.bag.prefetch(rows.clone(), self.bag.rows().end).await;
-            let chunk = Chunk { start: done, ..self.embed(runner, self.bag.read(rows)?).await? };
+            let features = self.bag.read_on(rows).await?;
+            let chunk = Chunk { start: done, ..self.embed(runner, features).await? };
             visit(&chunk);
             done += chunk.rows().len();
             progress(Progress { done, total });
@@ -141,8 +141,7 @@ impl Embeddings {
             let here;
             (here, wanted) = wanted.split_at(wanted.partition_point(|&patch| patch < end));
             if !here.is_empty() {
-                self.bag.bag.prefetch(rows.clone(), self.bag.rows().end).await;
-                let features = self.bag.read(rows)?;
+                let features = self.bag.read_on(rows).await?;
                 picked.extend(
                     here.iter().flat_map(|patch| &features[(patch - start) * width..][..width]),
                 );

@@ -13,6 +13,7 @@ use milscope_core::pooling::above_quantile;
 use milscope_core::prediction::{EngineKind, Prediction, Subject};
 use milscope_core::profile::{Moments, Profile};
 use milscope_core::settings::{ACCEPT, Key};
+use milscope_kernels::first_not_finite;
 use milscope_models::Blueprint;
 
 use crate::stream::{Runner, numbers};
@@ -169,7 +170,7 @@ impl Predictor {
         bag: &OpenBag,
         lists: impl IntoIterator<Item = impl AsRef<[f32]>>,
     ) -> Result<(), Failure> {
-        if lists.into_iter().all(|list| list.as_ref().iter().all(|value| value.is_finite())) {
+        if lists.into_iter().all(|list| first_not_finite(list.as_ref()).is_none()) {
             return Ok(());
         }
         Err(match self.runner.kind {

@@ -49,6 +49,11 @@ pub struct OpenSlide {
 }
 
 impl OpenSlide {
+    /// Its features.
+    pub fn bag(&self) -> &OpenBag {
+        &self.bag
+    }
+
     /// Reads the small files, once the bag has passed a `check`.
     pub(crate) fn new(
         files: &impl Files,

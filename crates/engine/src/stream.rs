@@ -76,9 +76,9 @@ impl Runner {
         }
     }
 
-    /// Runs the model over `chunks` of rows, which `read` gives the features
-    /// of, each after any call of `prefetch` for it. Only the patches that are `kept` are pooled, if that is
-    /// given. `progress` is told how many patches are finished.
+    /// Runs the model over `chunks` of rows, whose features `read` gives. Unless threads share the
+    /// work, `prefetch` is awaited before each. Only the patches that are `kept` are pooled, if that
+    /// is given. `progress` is told how many patches are finished.
     pub async fn run(
         &self,
         chunks: &[Range<usize>],

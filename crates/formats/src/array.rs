@@ -1,12 +1,12 @@
 //! An array of numbers that stays in its file until rows are asked for.
 
-use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
 use milscope_kernels::{Element, Number};
 
+use crate::source::zeroed;
 use crate::{Bytes, Error, Result};
 
 /// Where an array's elements are kept.
@@ -17,6 +17,11 @@ pub(crate) trait Store: Send + Sync {
     /// Where those same bytes lie, if a file has them as they are. They are then read from there.
     fn runs(&self, _table: Table, _rows: Range<usize>) -> Result<Option<Runs<'_>>> {
         Ok(None)
+    }
+
+    /// Whether there are such runs. Unlike finding them, this never reads an index.
+    fn is_plain(&self, table: Table) -> bool {
+        matches!(self.runs(table, 0..1), Ok(Some(_)))
     }
 }
 
@@ -35,9 +40,7 @@ impl Runs<'_> {
 
     /// Reads them one after the other, into the memory of some values.
     fn read<T: Pod>(&self) -> Result<Vec<T>> {
-        let size = isize::try_from(self.size())
-            .map_err(|_| io::Error::from(io::ErrorKind::OutOfMemory))?;
-        let mut values = bytemuck::zeroed_vec(size.cast_unsigned() / size_of::<T>());
+        let mut values = zeroed(self.size())?;
         let mut rest: &mut [u8] = bytemuck::cast_slice_mut(&mut values);
         for run in &self.1 {
             let part;
@@ -135,10 +138,12 @@ impl Array {
 
     /// Reads some rows, one after the other.
     pub fn rows_f32(&self, rows: Range<usize>) -> Result<Vec<f32>> {
-        match self.runs(rows.clone())? {
-            Some(runs) if self.is_native_f32() => runs.read(),
-            _ => Ok(self.element.to_f32(self.bytes(rows)?)),
+        if self.is_native_f32()
+            && let Some(runs) = self.runs(rows.clone())?
+        {
+            return runs.read();
         }
+        Ok(self.element.to_f32(self.bytes(rows)?))
     }
 
     /// Gets ready to read the `next` rows, which others will follow up to the row `end`.
@@ -174,7 +179,11 @@ impl Array {
         self.element == Element { number: Number::F32, big_endian: cfg!(target_endian = "big") }
     }
 
-    pub(crate) fn runs(&self, rows: Range<usize>) -> Result<Option<Runs<'_>>> {
+    pub(crate) fn is_plain(&self) -> bool {
+        matches!((self.store(), self.table()), (Ok(store), Ok(table)) if store.is_plain(table))
+    }
+
+    fn runs(&self, rows: Range<usize>) -> Result<Option<Runs<'_>>> {
         let table = self.table()?;
         assert!(rows.end <= table.rows.length, "rows {rows:?} of {table:?}");
         if rows.is_empty() || self.count() == 0 {

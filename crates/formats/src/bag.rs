@@ -101,7 +101,7 @@ impl Bag {
 
     /// Whether its rows lie in the file as they are, so that any can be read without the others.
     pub fn is_plain(&self) -> bool {
-        matches!(self.features.runs(0..1), Ok(Some(_)))
+        self.features.is_plain()
     }
 
     /// Makes [reading](Self::read) the `next` rows faster in a browser, if others follow them up to `end`.

@@ -67,9 +67,7 @@ impl Bytes {
     /// Reads `size` bytes from `offset` on.
     pub(crate) fn read(&self, offset: u64, size: u64) -> Result<Vec<u8>> {
         self.locate(offset, size)?;
-        let size =
-            isize::try_from(size).map_err(|_| io::Error::from(io::ErrorKind::OutOfMemory))?;
-        let mut buffer = vec![0; size.cast_unsigned()];
+        let mut buffer = zeroed(size)?;
         self.fill(offset, &mut buffer)?;
         Ok(buffer)
     }
@@ -110,6 +108,12 @@ impl Bytes {
             held => Err(Error::CutShort { declared: size, held: held.unwrap_or(0) }),
         }
     }
+}
+
+/// Room for `size` bytes, unless that is more than can be addressed.
+pub(crate) fn zeroed<T: bytemuck::Zeroable>(size: u64) -> Result<Vec<T>> {
+    let size = isize::try_from(size).map_err(|_| io::Error::from(io::ErrorKind::OutOfMemory))?;
+    Ok(bytemuck::zeroed_vec(size.cast_unsigned() / size_of::<T>()))
 }
 
 /// [`Bytes`] for libraries that want a stream.

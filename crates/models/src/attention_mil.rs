@@ -10,7 +10,6 @@
 //! The steps are separate so that a bag can pass through the first three a chunk at a time.
 
 use burn::module::{Module, Param};
-
 use burn::tensor::activation::softmax;
 use burn::tensor::{Device, Tensor, TensorData};
 use milscope_kernels::Activation;

@@ -15,6 +15,7 @@ use crate::port;
 pub struct Server {
     engine: Engine,
     model: Last<ModelRef, Predictor>,
+    /// That of a helper. The first worker has its own in `slide`.
     bag: Last<FileRef, OpenBag>,
     slide: Last<(ModelRef, SlideFiles), OpenSlide>,
     /// A bag, and the model that it was seen through.
@@ -34,7 +35,7 @@ impl Server {
         let progress = |progress| port::send(&Response::Progress(progress));
         let load =
             async |model: &ModelRef| Predictor::new(&load_model(files, model)?, &self.engine).await;
-        let open = async |bag: &FileRef| Ok(OpenBag::new(files, bag)?);
+
         Ok(match request {
             Request::Recognise(batch) => Response::Recognised(recognise(files, batch)),
             Request::Preview(slide) => {
@@ -58,17 +59,20 @@ impl Server {
                 Response::Ready
             }
             Request::Measure(bag) => {
-                let bag = self.bag.get(bag, open).await?;
+                let bag = OpenBag::new(files, &bag)?;
                 Response::Measured { rows: bag.rows().len(), is_plain: bag.is_plain() }
             }
             Request::Share { model, bag, rows } => {
-                let (predictor, bag) =
-                    (self.model.get(model, load).await?, self.bag.get(bag, open).await?);
+                let predictor = self.model.get(model, load).await?;
+                let bag = match &self.slide.0 {
+                    Some(((_, slide), prepared)) if slide.bag == bag => prepared.bag(),
+                    _ => self.bag.get(bag, async |bag| Ok(OpenBag::new(files, bag)?)).await?,
+                };
                 Response::Shared(predictor.share(bag, rows, progress).await?)
             }
             Request::Predict { model, slide, done } => {
                 let predictor = self.model.get(model.clone(), load).await?;
-                self.bag = Last(None);
+
                 let prepared = self.slide.take(&(model, slide.clone()));
                 let slide = prepared.map_or_else(|| predictor.open(files, &slide), Ok)?;
                 Response::Predicted(Box::new(predictor.finish(slide, done, progress).await?))

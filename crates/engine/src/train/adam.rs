@@ -59,19 +59,21 @@ mod tests {
     use super::*;
 
     proptest! {
-            #[test]
-            fn the_kernel_steps_as_burns_optimiser_does(seed: u64, length in 1_usize..100, number in 1_usize..500) {
-                let mut random = fastrand::Rng::with_seed(seed);
-                let [value, first_moment, second_moment, average, gradient] = [-0.5, -0.5, 0.01, -0.5, -0.5].map(|least| {
-                    Tensor::<1>::from_data(&*Vec::from_iter((0..length).map(|_| least + random.f32())), &Device::flex())
-                });
-                let parameter = Parameter { value, first_moment, second_moment, average: Some(average) };
-    let step = AdamStep { number, learning_rate: 0.1, decay: 0.3, average_rate: 0.2 };
-                let expected = in_tensors(step, parameter.clone(), gradient.clone());
-                let lists = |Parameter { value, first_moment, second_moment, average }| [value, first_moment, second_moment].into_iter().chain(average);
-    for (actual, expected) in lists(take(step, parameter, gradient)).zip(lists(expected)) {
-                    prop_assert!((actual - expected).abs().max().into_scalar::<f32>() < 1e-4);
-                }
+        #[test]
+        fn the_kernel_steps_as_burns_optimiser_does(seed: u64, length in 1_usize..100, number in 1_usize..500) {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let [value, first_moment, second_moment, average, gradient] = [-0.5, -0.5, 0.01, -0.5, -0.5].map(|least| {
+                Tensor::<1>::from_data(&*Vec::from_iter((0..length).map(|_| least + random.f32())), &Device::flex())
+            });
+            let parameter = Parameter { value, first_moment, second_moment, average: Some(average) };
+            let step = AdamStep { number, learning_rate: 0.1, decay: 0.3, average_rate: 0.2 };
+            let expected = in_tensors(step, parameter.clone(), gradient.clone());
+            let lists = |Parameter { value, first_moment, second_moment, average }| {
+                [value, first_moment, second_moment].into_iter().chain(average)
+            };
+            for (actual, expected) in lists(take(step, parameter, gradient)).zip(lists(expected)) {
+                prop_assert!((actual - expected).abs().max().into_scalar::<f32>() < 1e-4);
             }
         }
+    }
 }

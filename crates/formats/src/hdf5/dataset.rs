@@ -80,7 +80,7 @@ impl Stored {
             ensure(chunk.address.saturating_add(chunk.storage_size) <= self.file.size())?;
         }
 
-        Ok(if !is_filtered && table.rows.index == Some(0) && chunk_shape[1..] == self.shape[1..] {
+        Ok(if self.is_plain(table) {
             let addresses = chunks.iter().map(|chunk| chunk.address).collect();
             Access::Direct {
                 rows_per_chunk: chunk_shape[0].try_into().unwrap_or(usize::MAX),
@@ -109,6 +109,13 @@ impl Store for Stored {
         };
         let chunks = rows.start / rows_per_chunk..rows.end.div_ceil(rows_per_chunk);
         Ok(Some(Runs(&self.file, chunks.map(run).collect())))
+    }
+
+    fn is_plain(&self, table: Table) -> bool {
+        let has_whole_rows =
+            |chunk: Vec<u64>| table.rows.index == Some(0) && chunk.get(1..) == self.shape.get(1..);
+        self.dataset.filters().is_ok_and(|filters| filters.is_empty())
+            && self.dataset.chunk_shape().is_ok_and(|chunk| chunk.is_none_or(has_whole_rows))
     }
 
     fn read(&self, table: Table, rows: Range<usize>) -> Result<Vec<u8>> {
