@@ -9,6 +9,10 @@ use std::ops::Range;
 use milscope_core::geometry::{Rect, Transform, Vec2};
 use milscope_core::layout::{Layout, Row};
 
+/// A little more, since the middle of a centred map falls on half a pixel, where rounding errors
+/// would send one square's end and the next one's start different ways.
+const HALF: f64 = 0.500_001;
+
 /// Columns of one row of pixels, and the mean level of the patches over them.
 pub(crate) type Run = (Range<usize>, u8);
 
@@ -33,8 +37,8 @@ impl Squares<'_> {
         let side = self.layout.drawn_size() * scale;
         // Both ends snap to pixels, so neighbours meet exactly. A square is never thinner than one.
         let span = |start: f64| {
-            let first = (start + 0.5).floor();
-            [first, ((start + side + 0.5).floor() - self.gap).max(first + 1.0)]
+            let first = (start + HALF).floor();
+            [first, ((start + side + HALF).floor() - self.gap).max(first + 1.0)]
         };
         let corners = Rect { min: Vec2::splat(-side), max: Vec2::new(width as f64, height as f64) };
         let Rect { min, max } = self.image_from_slide.inverse().rect(corners.grown(1.0));
