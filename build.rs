@@ -7,12 +7,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-const SOURCES: [&str; 9] = [
+const SOURCES: [&str; 10] = [
     "Cargo.lock",
     "crates/core/src",
     "crates/formats/src",
     "crates/kernels/src",
     "crates/models/src",
+    "crates/phantom/src",
     "crates/engine/src",
     "crates/render/src",
     "crates/export/src",
@@ -35,6 +36,10 @@ fn main() -> io::Result<()> {
     // Stripping would remove this section too, from which wasm-bindgen learns what it may use.
     if env::var("TARGET").is_ok_and(|target| target.starts_with("wasm")) {
         println!("cargo::rustc-link-arg=--keep-section=target_features");
+        // For `xtask`, which splits the page's code by them.
+        if env::var("CARGO_PKG_NAME").is_ok_and(|name| name == "milscope-page") {
+            println!("cargo::rustc-link-arg=--emit-relocs");
+        }
     }
     Ok(())
 }

@@ -24,20 +24,25 @@ pub fn query(key: &str) -> Vec<String> {
 }
 
 /// Takes the view's settings from the hash, and keeps the two in step.
-pub fn keep_in_step(Workspace { look, place, .. }: Workspace) {
+pub fn keep_in_step(Workspace { look, place, setup, .. }: Workspace) {
     let adopt = move || {
         let hash = pairs(&location().hash().unwrap_or_default());
         look.set(parse(&hash));
         place.set(parse(&hash));
+        setup.set(parse(&hash));
     };
     adopt();
     window_event_listener(ev::hashchange, move |_| adopt());
 
     follow(
-        move || (look.track(), place.track()),
+        move || (look.track(), place.track(), setup.track()),
         async move |_| {
             sleep(PAUSE).await;
-            let settings = [changes(&look.get_untracked()), changes(&place.get_untracked())];
+            let settings = [
+                changes(&look.get_untracked()),
+                changes(&place.get_untracked()),
+                changes(&setup.get_untracked()),
+            ];
             let (here, hash) =
                 (location(), serde_urlencoded::to_string(settings.concat()).unwrap_or_default());
             let start = [here.pathname(), here.search()].map(Result::unwrap_or_default).concat();

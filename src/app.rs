@@ -2,14 +2,16 @@
 
 use leptos::prelude::*;
 
-use crate::cohort::{Cohort, CohortScreen};
+use crate::cohort::{self, Cohort};
 use crate::header::Header;
 use crate::inspection::{Tools, View};
 use crate::intake::DropZone;
 use crate::panels::{Findings, Library, Missing, Notices, StatusBar, Working};
+use crate::reactive::once;
 use crate::viewer::Viewer;
+use crate::widgets::deferred;
 use crate::workspace::{Screen, Shown, Workspace};
-use crate::{address, api, clock, keys};
+use crate::{address, api, clock, keys, training};
 
 /// The whole page.
 #[component]
@@ -19,25 +21,30 @@ pub fn App() -> impl IntoView {
     api::expose(workspace);
     address::keep_in_step(workspace);
     workspace.guard_unsaved_work();
+    let screen = Memo::new(move |_| workspace.place.read().view);
+    let [in_slide, in_cohort] =
+        [Screen::Slide, Screen::Cohort].map(|own| Memo::new(move |_| screen.get() == own));
+    let in_training = Memo::new(move |_| screen.get().trains());
     match address::query("open") {
-        linked if linked.is_empty() => leptos::task::spawn_local(workspace.open_example()),
+        linked if linked.is_empty() => once(move || !in_training.get(), workspace.open_example()),
         linked => workspace.open_linked(linked),
     }
 
     let (cohort, tools) = (Cohort::new(workspace), Tools::new());
     let (view, is_help_open) = (RwSignal::default(), RwSignal::default());
+    let owner = Owner::current().unwrap_or_default();
     keys::listen(workspace, cohort, is_help_open);
-    let in_cohort = Memo::new(move |_| workspace.place.read().view == Screen::Cohort);
 
     view! {
         <Header cohort view is_help_open />
-        <main class="workbench" class:of-cohort=in_cohort>
+        <main class="workbench" class:of-cohort=in_cohort class:of-training=in_training>
             <Notices />
             {move || match workspace.shown.get() {
-                Some(shown) => view! { <Inspection shown tools current=view in_cohort /> }.into_any(),
-                None => (move || (!in_cohort.get()).then(Missing)).into_any(),
+                Some(shown) => view! { <Inspection shown tools current=view in_slide /> }.into_any(),
+                None => (move || in_slide.get().then(Missing)).into_any(),
             }}
-            {move || in_cohort.get().then(|| view! { <CohortScreen cohort /> })}
+            {deferred(in_cohort, async move || cohort::screen(cohort, in_cohort).await)}
+            {deferred(in_training, async move || training::screens(workspace, owner.clone()).await)}
             <Working />
             <Library />
         </main>
@@ -46,21 +53,26 @@ pub fn App() -> impl IntoView {
     }
 }
 
-/// One result, which is `current` for as long as it lives. It stays as it was left while the
-/// cohort is in front.
+/// One result, which is `current` for as long as it lives. It stays as it was left while
+/// another screen is in front.
 #[component]
 fn Inspection(
     shown: Shown,
     tools: Tools,
     current: RwSignal<Option<View>>,
-    in_cohort: Memo<bool>,
+    in_slide: Memo<bool>,
 ) -> impl IntoView {
     clock::hurry();
-    let view = View::new(expect_context(), tools, shown);
+    let view = View::new(expect_context(), tools, RwSignal::new(shown.clone()));
+    Effect::watch(
+        move || view.prediction(),
+        move |now, _, _| view.workspace.summarise(&shown, now),
+        false,
+    );
     current.set(Some(view));
     on_cleanup(move || current.set(None));
     move || {
-        (!in_cohort.get()).then(|| {
+        in_slide.get().then(|| {
             keys::listen_for(view);
             view! { <Viewer view /> <Findings view /> }
         })

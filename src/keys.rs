@@ -44,7 +44,7 @@ pub const HELP: [(&str, &[(&str, &str)]); 3] = [
     (
         "Slides",
         &[
-            ("N P", "Next and previous slide of the table"),
+            ("N P", "Next and previous slide, or step of the lesson"),
             ("T", "The table, or the slide"),
             ("Ctrl S", "Save your work"),
             ("?", "This help"),
@@ -57,6 +57,7 @@ pub fn listen(workspace: Workspace, cohort: Cohort, is_help_open: RwSignal<bool>
     on_key(move |key, _| {
         match key {
             "?" => is_help_open.set(true),
+            "n" | "p" if workspace.place.read_untracked().view.trains() => return false,
             "n" => cohort.step(1),
             "p" => cohort.step(-1),
             "t" if workspace.place.read_untracked().view == Screen::Cohort => {
@@ -126,7 +127,7 @@ pub fn steer(lens: Lens, event: &KeyboardEvent) -> bool {
 }
 
 /// `act` is given each key's [`name`], and says whether it meant anything.
-fn on_key(act: impl Fn(&str, &KeyboardEvent) -> bool + 'static) {
+pub fn on_key(act: impl Fn(&str, &KeyboardEvent) -> bool + 'static) {
     let listener = window_event_listener(ev::keydown, move |event| {
         if !event.default_prevented() && !is_for_others(&event) && act(&name(&event), &event) {
             event.prevent_default();

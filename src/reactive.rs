@@ -50,6 +50,14 @@ pub fn follow<T: 'static>(input: impl Fn() -> T + 'static, work: impl AsyncFn(T)
     take_up(inputs, work);
 }
 
+/// Starts `work` as soon as it is time for it.
+pub fn once(is_time: impl Fn() -> bool + 'static, work: impl Future<Output = ()> + 'static) {
+    let mut work = Some(work);
+    Effect::new(move || {
+        work.take_if(|_| is_time()).into_iter().for_each(leptos::task::spawn_local);
+    });
+}
+
 fn take_up<T: 'static>(mut inputs: mpsc::UnboundedReceiver<T>, work: impl AsyncFn(T) + 'static) {
     let (task, handle) = abortable(async move {
         while let Some(oldest) = inputs.next().await {

@@ -8,8 +8,8 @@ const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (
 const { scope } = worker.registration;
 const CACHE = `${scope} ${SITE.version}`;
 
-/** Fetched when first used, since many visits need neither. */
-const ON_DEMAND = /^worker-(gpu|export)/;
+/** Fetched when first used, since many visits need none of them. */
+const ON_DEMAND = /^(worker-(gpu|export|train)|cohorts\/)/;
 
 /**
  * One of this version's files, from the cache if it is there.

@@ -6,15 +6,22 @@ mod table;
 
 use leptos::prelude::*;
 use milscope_core::words;
+use wasm_split_helpers::{SplitLoaderError, wasm_split};
 
 use self::performance::Performance;
 pub use self::state::Cohort;
 use self::table::Table;
 use crate::widgets::picker;
 
-/// The screen for a cohort.
+/// The screen for a cohort, while it is in front.
+#[wasm_split(cohort, fallible)]
+#[allow(clippy::unnecessary_wraps, reason = "fetching its code can fail")]
+pub fn screen(cohort: Cohort, is_in_front: Memo<bool>) -> Result<ViewFn, SplitLoaderError> {
+    Ok(ViewFn::from(move || move || is_in_front.get().then(|| view! { <CohortScreen cohort /> })))
+}
+
 #[component]
-pub fn CohortScreen(cohort: Cohort) -> impl IntoView {
+fn CohortScreen(cohort: Cohort) -> impl IntoView {
     let splits = move || {
         let named = cohort.splits.get().into_iter().map(|split| (Some(split.clone()), split));
         [(None, "All splits".to_owned())].into_iter().chain(named).collect()

@@ -127,10 +127,8 @@ fn curves(
                 points,
                 chance: [[f64; 2]; 2],
                 marker| {
-        let lines = vec![
-            Line { points: chance.to_vec(), is_baseline: true },
-            Line { points, is_baseline: false },
-        ];
+        let lines =
+            vec![Line { points: chance.to_vec(), kind: "baseline" }, Line { points, kind: "" }];
         view! {
             <section>
                 <h3>{title} <span class="area">{area.clone()}</span></h3>

@@ -21,12 +21,15 @@ pub fn Header(
     is_help_open: RwSignal<bool>,
 ) -> impl IntoView {
     let workspace = cohort.workspace;
+    let place = workspace.place;
     let screens = [
         (Screen::Slide, "Slide", "One slide's map (T)"),
         (Screen::Cohort, "Cohort", "All slides in a table (T)"),
+        (Screen::Train, "Train", "Train a model here, on synthetic slides, real ones or your own"),
+        (Screen::Learn, "Learn", "A short lesson on attention MIL"),
     ];
     view! {
-        <header class="top">
+        <header class="top" class:of-training=move || place.read().view.trains() class:presenting=move || place.read().present>
             <h1>
                 <img src="icon.svg" alt="" width="22" height="22" />
                 "Milscope"
@@ -36,6 +39,7 @@ pub fn Header(
             </div>
             <p class="tagline">"What the model predicts, and where it looked"</p>
             <button class="button help" aria-label="Keys" title="Keys (?)" on:click=move |_| is_help_open.set(true)>"?"</button>
+            <button class="button present" title="Large type and fewer controls" aria-pressed=move || place.read().present.to_string() on:click=move |_| place.update(|place| place.present ^= true)>"Present"</button>
             <Menu title="Export"><Exports cohort view /></Menu>
             <Pickers />
             <Help is_open=is_help_open />

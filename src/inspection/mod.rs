@@ -47,7 +47,7 @@ pub struct View {
 }
 
 impl View {
-    pub fn new(workspace: Workspace, tools: Tools, shown: Shown) -> Self {
+    pub fn new(workspace: Workspace, tools: Tools, shown: RwSignal<Shown>) -> Self {
         let subject = Subject::new(workspace, shown);
         let tab = Memo::new(move |_| {
             Some(workspace.place.read().tab).filter(|&tab| subject.offers(tab)).unwrap_or_default()
@@ -119,8 +119,10 @@ impl View {
 
     /// Looks for patches like the selected one.
     pub fn find_similar(self) {
-        self.likeness.anchor.set(self.selected.get_untracked());
-        self.open_tab(Tab::Similar);
+        if self.subject.offers(Tab::Similar) {
+            self.likeness.anchor.set(self.selected.get_untracked());
+            self.open_tab(Tab::Similar);
+        }
     }
 
     /// Glides in on some patches, and selects the first.

@@ -54,8 +54,8 @@ impl Region {
         let (outputs, is_behind, undone, done) = Default::default();
         let region = Self { patches, count, outputs, is_behind, undone, done };
         follow(
-            move || patches.get(),
-            async move |chosen| {
+            move || (patches.get(), subject.computed()),
+            async move |(chosen, _)| {
                 is_behind.set(true);
                 let bags = [rest(&chosen), Selection::clone(&chosen)].into_iter();
                 let found = if chosen.is_clear() { None } else { subject.outputs(bags).await };

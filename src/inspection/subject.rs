@@ -16,7 +16,8 @@ use crate::workspace::{Shown, Tab, Workspace};
 #[derive(Clone, Copy)]
 pub struct Subject {
     pub workspace: Workspace,
-    shown: StoredValue<Shown>,
+    /// It changes only while its model is in training.
+    shown: RwSignal<Shown>,
 
     amended: Memo<Option<Arc<Prediction>>>,
     pub sheet: Memo<Sheet>,
@@ -27,9 +28,8 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn new(workspace: Workspace, shown: Shown) -> Self {
-        let shown = StoredValue::new(shown);
-        let computed = move || Arc::clone(&shown.read_value().prediction);
+    pub fn new(workspace: Workspace, shown: RwSignal<Shown>) -> Self {
+        let computed = move || Arc::clone(&shown.read().prediction);
         let sheet = Memo::new(move |_| {
             let own = computed();
             workspace.work.read().sheet(&own.name, own.patches()).cloned().unwrap_or_default()
@@ -39,25 +39,20 @@ impl Subject {
         let prediction = move || amended.get().unwrap_or_else(computed);
         let look = Memo::new(move |_| workspace.look.get().fitted_to(&prediction()));
         let branch = Memo::new(move |_| look.get().branch_of(&prediction()));
-        Effect::watch(
-            prediction,
-            move |now, _, _| workspace.summarise(&shown.read_value(), now),
-            false,
-        );
         Self { workspace, shown, amended, sheet, look, branch }
     }
 
     pub fn shown(self) -> Shown {
-        self.shown.get_value()
+        self.shown.get_untracked()
     }
 
     pub fn prediction(self) -> Arc<Prediction> {
         self.amended.get().unwrap_or_else(|| self.computed())
     }
 
-    /// The prediction before any amendment. Reading it depends on no signal.
+    /// The prediction before any amendment.
     pub fn computed(self) -> Arc<Prediction> {
-        Arc::clone(&self.shown.read_value().prediction)
+        Arc::clone(&self.shown.read().prediction)
     }
 
     /// Changes what is said of this slide.
@@ -69,9 +64,11 @@ impl Subject {
     /// Whether a question can be asked of this result.
     pub fn offers(self, tab: Tab) -> bool {
         let own = self.computed();
+        let is_in_training = own.model().is_some() && self.shown.read().model.is_none();
         match tab {
             Tab::Why | Tab::Notes => true,
             Tab::WhatIf => own.outputs.is_some(),
+            _ if is_in_training => false,
             Tab::Similar => own.subject != prediction::Subject::Scores,
             Tab::Compare => own.model().is_some() && self.workspace.models.read().len() > 1,
         }

@@ -5,7 +5,7 @@ use milscope_core::geometry::Transform;
 use milscope_core::messages::Response;
 use milscope_core::picture::{Alignment, Basis};
 use milscope_render::Order;
-use web_sys::Url;
+use web_sys::{File, Url};
 
 use super::Subject;
 use crate::reactive::follow;
@@ -24,13 +24,8 @@ pub struct Tissue {
 impl Tissue {
     pub fn new(subject: Subject) -> Self {
         let (workspace, file) = (subject.workspace, subject.computed().picture.clone());
-        let address = file
-            .as_ref()
-            .and_then(|file| Url::create_object_url_with_blob(&workspace.file(file)).ok());
-        let lent = address.clone();
-        on_cleanup(move || drop(lent.as_deref().map(Url::revoke_object_url)));
-
-        let found = RwSignal::new(None::<Alignment>);
+        let tissue @ Self { found, .. } =
+            Self::of(subject, file.as_ref().map(|file| workspace.file(file)).as_ref());
         let is_swapped = Memo::new(move |_| subject.sheet.read().calibration.swap_axes);
         follow(
             move || is_swapped.get(),
@@ -46,6 +41,22 @@ impl Tissue {
                 }
             },
         );
+        tissue
+    }
+
+    /// A picture whose place is known.
+    pub fn placed(subject: Subject, picture: &File, alignment: Alignment) -> Self {
+        let tissue = Self::of(subject, Some(picture));
+        tissue.found.set(Some(alignment));
+        tissue
+    }
+
+    fn of(subject: Subject, picture: Option<&File>) -> Self {
+        let address = picture.and_then(|file| Url::create_object_url_with_blob(file).ok());
+        let lent = address.clone();
+        on_cleanup(move || drop(lent.as_deref().map(Url::revoke_object_url)));
+
+        let found = RwSignal::new(None::<Alignment>);
         let placement = Memo::new(move |_| {
             let found = found.get()?.slide_from_picture;
             Some(subject.sheet.read().picture.unwrap_or(found))

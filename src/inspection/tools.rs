@@ -6,6 +6,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use milscope_core::catalog::SlideId;
 use milscope_core::what_if::Selection;
+use milscope_render::Paint;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tool {
@@ -24,13 +25,15 @@ pub struct Tools {
     pub erases: RwSignal<bool>,
     /// Whether the map is lifted, to see the tissue.
     pub is_map_hidden: RwSignal<bool>,
+    /// What is drawn in the place of the annotations.
+    pub overlay: RwSignal<Option<Arc<dyn Paint>>>,
     /// What was left drawn on each slide, which is there again on coming back to it.
     pub drawn: StoredValue<HashMap<SlideId, Arc<Selection>>>,
 }
 
 impl Tools {
     pub fn new() -> Self {
-        let (tool, erases, is_map_hidden, drawn) = Default::default();
-        Self { tool, brush_radius: RwSignal::new(22.0), erases, is_map_hidden, drawn }
+        let (tool, erases, is_map_hidden, overlay, drawn) = Default::default();
+        Self { tool, brush_radius: RwSignal::new(22.0), erases, is_map_hidden, overlay, drawn }
     }
 }

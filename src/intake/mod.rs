@@ -4,7 +4,7 @@ mod controls;
 mod dropped;
 mod fetched;
 
-use js_sys::Reflect;
+use js_sys::{Array, Reflect, Uint8Array};
 use milscope_core::file::Problem;
 use milscope_core::settings::Choices;
 use web_sys::File;
@@ -29,6 +29,11 @@ impl From<File> for NamedFile {
         let path = in_folder.filter(|path| !path.is_empty()).unwrap_or_else(|| file.name());
         Self { came_with_folder: path.contains('/'), path, file }
     }
+}
+
+/// A file of the page's own making. Its name may hold a path.
+pub fn made(name: &str, bytes: &[u8]) -> Option<File> {
+    File::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(bytes)), name).ok()
 }
 
 /// What the user hands over at one time.

@@ -19,3 +19,4 @@ pub use self::library::Library;
 pub use self::missing::Missing;
 pub use self::notices::Notices;
 pub use self::status::{StatusBar, Working};
+pub use self::tile::patch_thumbnail;

@@ -39,7 +39,10 @@ pub fn Pane(view: View, kind: PaneKind) -> impl IntoView {
 
     let ink = move |paint: Arc<dyn Paint>| Some(Ink(paint, lens.layout.get()?));
     let colours = Memo::new(move |_| ink(layer.get()?));
-    let outlines = Memo::new(move |_| ink(view.annotations().filter(|_| is_slide)?));
+    let outlines = Memo::new(move |_| {
+        let drawn = view.tools.overlay.get().or_else(|| Some(view.annotations()?));
+        ink(drawn.filter(|_| is_slide)?)
+    });
     let region = Memo::new(move |_| {
         ink(Some(view.region.patches.get()).filter(|_| view.region.count.get() > 0)?)
     });

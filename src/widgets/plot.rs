@@ -2,8 +2,8 @@
 
 use leptos::prelude::*;
 
-/// The plotted rectangle, and the room around it for labels.
-const SIZE: [f64; 2] = [200.0, 150.0];
+/// The width of the plotted rectangle, and the room around it for labels.
+const WIDTH: f64 = 200.0;
 const LEFT: f64 = 50.0;
 const TOP: f64 = 8.0;
 
@@ -19,8 +19,8 @@ impl Axis {
 
 pub struct Line {
     pub points: Vec<[f64; 2]>,
-    /// Whether it is only there to be compared with.
-    pub is_baseline: bool,
+    /// Its class, such as `baseline` for one that is only there to be compared with.
+    pub kind: &'static str,
 }
 
 /// `summary` says in words what it shows. `marker` is a point to single out.
@@ -30,11 +30,12 @@ pub fn Plot(
     axes: [Axis; 2],
     lines: Vec<Line>,
     #[prop(optional_no_strip)] marker: Option<[f64; 2]>,
+    #[prop(default = 150.0)] height: f64,
 ) -> impl IntoView {
-    let place = |[x, y]: [f64; 2]| [LEFT + x * SIZE[0], TOP + (1.0 - y) * SIZE[1]];
-    let lines = lines.into_iter().map(|Line { points, is_baseline }| {
+    let place = |[x, y]: [f64; 2]| [LEFT + x * WIDTH, TOP + (1.0 - y) * height];
+    let lines = lines.into_iter().map(|Line { points, kind }| {
         let points = points.into_iter().map(place).map(|[x, y]| format!("{x:.1},{y:.1}"));
-        view! { <polyline class:baseline=is_baseline points=Vec::from_iter(points).join(" ") /> }
+        view! { <polyline class=kind points=Vec::from_iter(points).join(" ") /> }
     });
     let label = |[x, y]: [f64; 2], anchor: &'static str, text: String| view! { <text x=x y=y text-anchor=anchor>{text}</text> };
 
@@ -50,7 +51,7 @@ pub fn Plot(
     ];
     view! {
         <svg class="plot" role="img" aria-label=summary viewBox=format!("0 0 {} {}", end + 6.0, bottom + 20.0)>
-            <rect x=LEFT y=TOP width=SIZE[0] height=SIZE[1] />
+            <rect x=LEFT y=TOP width=WIDTH height=height />
             {labels}
             <g transform="rotate(-90)">{label([-halfway, LEFT - 10.0], "middle", up)}</g>
             {lines.collect_view()}

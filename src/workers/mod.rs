@@ -6,6 +6,7 @@ mod gpu;
 mod link;
 mod post;
 mod program;
+mod trainer;
 mod turns;
 
 use std::cell::RefCell;
@@ -22,6 +23,7 @@ use self::crew::Crew;
 use self::gpu::Gpu;
 use self::post::Post;
 use self::program::Program;
+pub use self::trainer::{Setback, Trainer};
 pub use self::turns::Turns;
 
 /// Holds the user's files and gets work done on them. Dropping a future stops its workers.

@@ -8,6 +8,7 @@ mod opening;
 mod place;
 mod recent;
 mod running;
+mod setup;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -31,13 +32,14 @@ use web_sys::File;
 pub use self::models::{Model, Question};
 pub use self::place::{Place, Screen, Tab};
 use self::recent::Recent;
+pub use self::setup::{Data, Setup};
 use crate::workers::{Turns, Workers};
 
 /// A result, and how it came about.
 #[derive(Clone)]
 pub struct Shown {
     pub files: SlideFiles,
-    /// `None` for what was only read from the slide's files.
+    /// `None` for what was only read from the slide's files, and for a model that is in training.
     pub model: Option<ModelRef>,
     pub prediction: Arc<Prediction>,
     pub took: Duration,
@@ -102,6 +104,7 @@ pub struct Workspace {
     pub example_model: RwSignal<Option<Model>>,
     pub place: RwSignal<Place>,
     pub look: RwSignal<Look>,
+    pub setup: RwSignal<Setup>,
     /// Names, regions and notes. Change it with [`edit`](Self::edit).
     pub work: RwSignal<Work>,
     pub is_saved: RwSignal<bool>,
@@ -148,10 +151,17 @@ impl Workspace {
             example_model: RwSignal::default(),
             place: RwSignal::default(),
             look: RwSignal::default(),
+            setup: RwSignal::default(),
             work: RwSignal::default(),
             is_saved: RwSignal::new(true),
             backstage: StoredValue::new_local(Rc::new(backstage)),
         }
+    }
+
+    /// The same workspace, in which a slide can be looked at and drawn on without a trace.
+    pub fn annex(self, look: Look) -> Self {
+        let (place, work, is_saved) = Default::default();
+        Self { look: RwSignal::new(look), place, work, is_saved, ..self }
     }
 
     /// Shows a slide, computing it first if need be.

@@ -69,7 +69,9 @@ impl Workspace {
             !self.in_example.get_untracked() && !self.statuses.read_untracked().is_empty();
         let batch = self.while_listing(self.take_in(intake, &mut outcome.problems)).await;
         self.notices.set(outcome.problems.clone());
-        if let Some(screen) = screen.or_else(|| batch.screen(had_results)) {
+        let is_training = self.place.read_untracked().view == Screen::Train;
+        if let Some(screen) = screen.or_else(|| batch.screen(had_results).filter(|_| !is_training))
+        {
             self.go_to(screen);
         }
         let catalog = self.catalog.read_untracked();

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 pub struct Place {
     pub view: Screen,
     pub tab: Tab,
+    /// Whether type is large and controls are few, for a projector.
+    pub present: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +18,15 @@ pub enum Screen {
     #[default]
     Slide,
     Cohort,
+    Train,
+    Learn,
+}
+
+impl Screen {
+    /// Whether it is about training, and not about what is open.
+    pub fn trains(self) -> bool {
+        matches!(self, Self::Train | Self::Learn)
+    }
 }
 
 /// The question that is being asked of a slide.

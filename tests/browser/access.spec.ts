@@ -5,6 +5,7 @@ import { expect, type Page } from "@playwright/test";
 import { type App, test } from "./support/app";
 import { fixture } from "./support/cases";
 import { boxOf } from "./support/map";
+import { button, finished } from "./support/training";
 
 /** Opens a slide that has everything, then shows each state of the page in turn. */
 async function tour(app: App, check: (state: string) => Promise<void>): Promise<void> {
@@ -35,6 +36,19 @@ async function tour(app: App, check: (state: string) => Promise<void>): Promise<
   await show("display", () => app.display());
   await show("export", () => page.getByText("Export", { exact: true }).click());
   await show("help", () => page.keyboard.press("?"));
+  await page.keyboard.press("Escape");
+  await show("training", async () => {
+    await page.evaluate(() => (location.hash = "view=train&slides=4"));
+    await button(page, "Start").click();
+    await finished(page);
+  });
+  for (const step of [1, 4, 5]) {
+    await show(`step ${step} of the lesson`, async () => {
+      await page.evaluate((step) => (location.hash = `view=learn&slides=4&step=${step}`), step);
+      if (step === 1) await page.getByText("Click a patch").waitFor();
+      else await page.getByText(step === 4 ? "Finished" : "Softmax").waitFor();
+    });
+  }
 }
 
 for (const colorScheme of ["light", "dark"] as const) {

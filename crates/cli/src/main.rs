@@ -45,7 +45,7 @@ enum Command {
     Train(train::Arguments),
     /// Score a model on a dataset's test split
     Evaluate(evaluate::Arguments),
-    /// Check or download a dataset
+    /// Check, download or make a dataset
     #[command(subcommand)]
     Dataset(dataset::Command),
 }

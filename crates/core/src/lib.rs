@@ -30,6 +30,7 @@ pub mod report;
 pub mod settings;
 pub mod shading;
 pub mod shape;
+pub mod training;
 pub mod truth;
 pub mod what_if;
 pub mod words;

@@ -16,6 +16,7 @@ use crate::model::{ModelInfo, ModelRef};
 use crate::part::Part;
 use crate::picture::Alignment;
 use crate::prediction::Prediction;
+use crate::training::live::News;
 use crate::what_if::{Outputs, Selection};
 
 /// Work for a worker.
@@ -145,6 +146,8 @@ pub enum Response {
     Aligned(Alignment),
     /// An export is ready.
     Written(#[serde(with = "serde_bytes")] Vec<u8>),
+    /// A command to train has been carried out.
+    Trained(News),
     /// A file is at fault, and another engine would refuse it too.
     Refused(Problem),
     /// The worker is at fault and must be replaced. This can come at any time.

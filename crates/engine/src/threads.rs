@@ -1,4 +1,4 @@
-//! Works on several chunks at once, where there are threads.
+//! Does several things at once, where there are threads.
 
 /// The results of `work` on each item, or the first error. Items are made one after another, each
 /// only when a thread is free for it, while the others work.
@@ -18,5 +18,17 @@ pub(crate) fn map_in_order<I: Send, T: Send, E: Send>(
             error.map_or_else(|| Ok(results.into_iter().map(|(_, result)| result).collect()), Err)
         }
         _ => items.map(|item| item.map(&work)).collect(),
+    }
+}
+
+/// The results of both.
+#[cfg(feature = "train")]
+pub(crate) async fn side_by_side<A: Send, B: Send>(
+    first: impl AsyncFnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    cfg_select! {
+        feature = "threads" => async { rayon::join(|| pollster::block_on(first()), second) }.await,
+        _ => (first().await, second()),
     }
 }

@@ -9,8 +9,9 @@ use burn::tensor::{Device, Tensor, TensorData};
 use milscope_core::profile::{Moments, Profile};
 use milscope_core::recipe::Recipe;
 use milscope_core::settings::Choices;
+use milscope_core::training::{Epoch, History, Pooling, Validation};
 use milscope_engine::Engine;
-use milscope_engine::train::{Brief, Course, Epoch, History, Validation};
+use milscope_engine::train::{Brief, Course};
 use milscope_formats::{Bytes, Contents};
 use milscope_models::{Architecture, AttentionMil, Blueprint, import};
 use pollster::block_on;
@@ -23,8 +24,9 @@ fn open(name: &str, file: &str) -> Contents {
 fn brief(gated: bool, slides: &[usize], recipe: Recipe) -> Brief {
     let mut moments = Moments::new(12);
     moments.add(&Vec::from_iter((0..36_u8).map(|n| f32::from(n * 7 % 11))), 1);
+    let pooling = if gated { Pooling::Gated } else { Pooling::Attention };
     let architecture =
-        Architecture { features: 12, embedding: 10, hidden: 6, gated, classes: slides.len() };
+        Architecture { features: 12, embedding: 10, hidden: 6, pooling, classes: slides.len() };
     Brief {
         architecture,
         recipe,
@@ -173,8 +175,13 @@ fn patience_runs_out_only_once_something_has_been_learnt() {
 #[test]
 fn novelty_raises_odd_patches_and_leaves_plain_ones_alone() {
     let mut random = fastrand::Rng::with_seed(1);
-    let architecture =
-        Architecture { features: 64, embedding: 500, hidden: 128, gated: false, classes: 2 };
+    let architecture = Architecture {
+        features: 64,
+        embedding: 500,
+        hidden: 128,
+        pooling: Pooling::Attention,
+        classes: 2,
+    };
     let mut blueprint = import(&architecture.initialise(&mut random), &Choices::new()).unwrap();
     blueprint.favour_novelty(15.0);
 

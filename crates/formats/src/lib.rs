@@ -45,3 +45,4 @@ pub use self::read_ahead::ReadAhead;
 pub use self::recognise::recognise;
 pub use self::scores::read_scores;
 pub use self::source::{Bytes, Reader, Source};
+pub use self::zip::members as unzip;

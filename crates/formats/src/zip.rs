@@ -16,7 +16,7 @@ pub(crate) const MAGIC: &[u8] = b"PK\x03\x04";
 pub(crate) const DEFLATE_RATIO: u64 = 1032;
 
 /// The files in an archive by path, none of them read yet.
-pub(crate) fn members(bytes: &Bytes) -> Result<BTreeMap<String, Bytes>> {
+pub fn members(bytes: &Bytes) -> Result<BTreeMap<String, Bytes>> {
     let damaged = Error::damaged("checkpoint or archive");
     let mut archive =
         ZipArchive::new(bytes.reader()).map_err(|_| damaged("its index is unreadable"))?;

@@ -56,6 +56,17 @@ impl AttentionMil {
         side_by_side(self.attention.iter().map(|net| net.forward(embeddings)))
     }
 
+    /// `tanh(V h)` and any `σ(U h)` of the first attention network, each `[patches, hidden]`.
+    pub fn hidden(&self, embeddings: &Tensor<2>) -> (Tensor<2>, Option<Tensor<2>>) {
+        self.attention[0].hidden(embeddings)
+    }
+
+    /// `[patches, embedding]` to `[patches, logits]`: what a head over one branch makes of each alone.
+    pub fn logits_of_each(&self, embeddings: Tensor<2>) -> Option<Tensor<2>> {
+        let Head::Joint(layers) = self.head.as_ref()? else { return None };
+        Some(through(layers, embeddings))
+    }
+
     /// `[patches, embedding]` and `[patches, branches]` to `[branches, embedding]`.
     pub fn pool(embeddings: Tensor<2>, scores: Tensor<2>) -> Tensor<2> {
         product(softmax(scores.transpose(), 1), embeddings)
@@ -83,11 +94,15 @@ struct AttentionNet {
 
 impl AttentionNet {
     fn forward(&self, embeddings: &Tensor<2>) -> Tensor<2> {
-        let value = self.value.forward(embeddings.clone());
-        self.score.forward(match &self.gate {
-            Some(gate) => value * gate.forward(embeddings.clone()),
-            None => value,
+        self.score.forward(match self.hidden(embeddings) {
+            (value, Some(gate)) => value * gate,
+            (value, None) => value,
         })
+    }
+
+    fn hidden(&self, embeddings: &Tensor<2>) -> (Tensor<2>, Option<Tensor<2>>) {
+        let through = |layer: &Dense| layer.forward(embeddings.clone());
+        (through(&self.value), self.gate.as_ref().map(through))
     }
 }
 

@@ -131,6 +131,13 @@ impl Blueprint {
         changed
     }
 
+    /// The same model, with other names for its classes.
+    #[must_use]
+    pub fn with_classes(mut self, names: Vec<String>) -> Self {
+        self.info.classes = names;
+        self
+    }
+
     /// The model that gives, on raw features, what this one gives on standardised ones. It must
     /// have a projection, so that only the first layer sees the features.
     #[must_use]

@@ -1,11 +1,12 @@
 //! An untrained model, named and initialised as ABMIL-CAMELYON16's are.
 
 use fastrand::Rng;
+use milscope_core::training::Pooling;
 use milscope_formats::{Array, Contents};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::Blueprint;
-use crate::blueprint::AttentionLayers;
+use crate::blueprint::{AttentionLayers, HeadLayers};
 
 /// The sizes of an attention-MIL model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -16,10 +17,17 @@ pub struct Architecture {
     pub embedding: usize,
     /// Within the attention.
     pub hidden: usize,
-    /// Whether the attention has a sigmoid gate.
-    pub gated: bool,
+    /// Mean and max pooling have the layers of plain attention, with one hidden unit.
+    #[serde(rename = "gated", serialize_with = "is_gated")]
+    pub pooling: Pooling,
     /// Two of them have one logit.
     pub classes: usize,
+}
+
+/// As a saved course records it.
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
+fn is_gated<S: Serializer>(pooling: &Pooling, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bool(*pooling == Pooling::Gated)
 }
 
 impl Architecture {
@@ -50,9 +58,10 @@ impl Architecture {
 
     /// Each layer's name and `[outputs, inputs]`.
     fn layers(self) -> Vec<(&'static str, [usize; 2])> {
-        let Self { features, embedding, hidden, gated, classes } = self;
+        let Self { features, embedding, hidden, pooling, classes } = self;
+        let hidden = if matches!(pooling, Pooling::Mean | Pooling::Max) { 1 } else { hidden };
         let (inward, score) = ([hidden, embedding], [1, hidden]);
-        let attention: &[_] = if gated {
+        let attention: &[_] = if pooling == Pooling::Gated {
             &[("attention_V.0", inward), ("attention_U.0", inward), ("attention_w", score)]
         } else {
             &[("attention.0", inward), ("attention.2", score)]
@@ -68,6 +77,26 @@ impl Architecture {
 }
 
 impl Blueprint {
+    /// Writes mean or max pooling as attention, so that whatever runs attention runs those too.
+    ///
+    /// For the mean, every score is 0. For the max, a patch's score rises steeply with its own logit
+    /// `y`, as `10⁵ tanh(y / 100)`, so that the softmax picks the greatest.
+    #[must_use]
+    pub fn pooling_by(mut self, pooling: Pooling) -> Self {
+        let AttentionLayers { value, score, .. } = &mut self.attention[0];
+        match (pooling, &self.head) {
+            (Pooling::Mean, _) => (score.weight, score.bias) = (vec![0.0], Some(vec![0.0])),
+            (Pooling::Max, Some(HeadLayers::Joint(head))) => {
+                let shrunk = |values: &Vec<f32>| values.iter().map(|value| value / 100.0).collect();
+                (value.weight, value.bias) =
+                    (shrunk(&head[0].weight), head[0].bias.as_ref().map(shrunk));
+                (score.weight, score.bias) = (vec![1e5], Some(vec![0.0]));
+            }
+            _ => {}
+        }
+        self
+    }
+
     /// Makes a fresh model attend more to patches that are far from the average one.
     ///
     /// With random signs it is a coin toss whether a few odd patches among thousands start with

@@ -1,6 +1,7 @@
 //! Maps and legends as pixels, for the page's canvas and for exported figures alike.
 
 pub mod chart;
+mod grid;
 mod layer;
 mod legend;
 mod order;
@@ -14,6 +15,7 @@ mod thumbnail;
 use milscope_core::geometry::Transform;
 use milscope_core::layout::Layout;
 
+pub use self::grid::Grid;
 pub use self::layer::Layer;
 pub use self::legend::{Key, Legend};
 pub use self::order::{Figure, Order, Table};

@@ -2,6 +2,8 @@
 //! from the engine and the exporters.
 
 mod files;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod orders;
 mod port;
 mod server;
@@ -10,20 +12,49 @@ mod streamed;
 use futures::StreamExt;
 use milscope_core::messages::Response;
 use milscope_engine::{Engine, Failure};
+use serde::de::DeserializeOwned;
 
-pub use self::port::report_failure;
+use self::files::BrowserFiles;
+
+#[cfg(feature = "gpu")]
+pub use self::gpu::start as start_gpu;
+use self::port::report_failure;
 use self::server::Server;
 
-/// Starts an engine, then answers requests for as long as the worker lives.
+/// Starts an engine, then answers [requests](milscope_core::messages::Request) for as long as the
+/// worker lives.
 pub fn serve(engine: impl Future<Output = Result<Engine, Failure>> + 'static) {
-    run(async {
+    serve_with(engine, Server::new, async |server, request, files| {
+        server.answer(request, &files).await
+    });
+}
+
+/// Likewise, with [commands](milscope_core::training::live::Command) to train.
+#[cfg(feature = "train")]
+pub fn serve_commands(engine: impl Future<Output = Result<Engine, Failure>> + 'static) {
+    serve_with(
+        engine,
+        milscope_engine::train::live::Studio::new,
+        async |studio, command, files| {
+            let progress = |progress| port::send(&Response::Progress(progress));
+            studio.answer(command, files, progress).await.map(Response::Trained)
+        },
+    );
+}
+
+fn serve_with<S: 'static, R: DeserializeOwned + 'static>(
+    engine: impl Future<Output = Result<Engine, Failure>> + 'static,
+    server: fn(Engine) -> S,
+    answer: impl AsyncFn(&mut S, R, BrowserFiles) -> Result<Response, Failure> + 'static,
+) {
+    run(async move {
         let mut server = match engine.await {
-            Ok(engine) => Server::new(engine),
+            Ok(engine) => server(engine),
             Err(failure) => return report_failure(&failure.to_string()),
         };
         let mut requests = port::open();
         while let Some((request, files)) = requests.next().await {
-            port::send(&match server.answer(request, &files).await {
+            port::send(&match answer(&mut server, request, files).await {
                 Ok(response) => response,
                 Err(Failure::Input(problem)) => Response::Refused(problem),
                 Err(Failure::Device(cause)) => Response::Failed(cause),

@@ -3,6 +3,7 @@
 mod dist;
 mod lint;
 mod seal;
+mod split;
 mod tools;
 
 use std::process::ExitCode;
@@ -41,7 +42,7 @@ enum Task {
     },
     /// Take the README's screenshot
     Screenshot,
-    /// List a built site's files in its service worker; Trunk runs this
+    /// Split a built site's page, and list its files in its service worker; Trunk runs this
     #[command(hide = true)]
     Seal,
     /// Pack the site and this platform's CLI into archives in pkg
@@ -87,7 +88,11 @@ fn run(task: Task) -> Result<()> {
             tools.for_browser()?;
             in_browser(&tools, &["screenshot"])
         }
-        Task::Seal => seal::run(sh.var("TRUNK_STAGING_DIR")?.as_ref()),
+        Task::Seal => {
+            let site = sh.var("TRUNK_STAGING_DIR")?;
+            split::run(&tools, site.as_ref())?;
+            seal::run(site.as_ref())
+        }
         Task::Dist { only } => dist::run(&tools, only),
     }
 }

@@ -116,13 +116,18 @@ impl Tools {
         Ok(python)
     }
 
-    /// Where Cargo puts the CLI: in the folder `debug` or `release`, wherever that is set to be.
+    /// Where Cargo puts the CLI: in the folder `debug` or `release`.
     pub fn cli(&self, folder: &str) -> Result<PathBuf> {
+        Ok(self.target()?.join(folder).join(format!("milscope{}", env::consts::EXE_SUFFIX)))
+    }
+
+    /// Cargo's target folder, wherever that is set to be.
+    pub fn target(&self) -> Result<PathBuf> {
         let metadata = cmd!(self.shell, "cargo metadata --format-version 1 --no-deps").read()?;
         let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
         let target =
             metadata["target_directory"].as_str().context("Cargo names no target folder")?;
-        Ok(Path::new(target).join(folder).join(format!("milscope{}", env::consts::EXE_SUFFIX)))
+        Ok(target.into())
     }
 
     fn cargo_install(

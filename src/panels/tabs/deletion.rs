@@ -49,14 +49,14 @@ fn plot(own: &Prediction, Deletion { removed, top_first, at_random }: &Deletion)
         let (low, high) = (figures().fold(f32::MAX, f32::min), figures().fold(f32::MIN, f32::max));
         (low, high, [low, high].map(words::value))
     };
-    let line = |figures: &[f32], is_baseline| {
+    let line = |figures: &[f32], kind| {
         let point = |(&gone, &figure): (&usize, &f32)| {
             [
                 gone as f64 / own.patches() as f64,
                 ((figure - low) / (high - low).max(f32::MIN_POSITIVE)).into(),
             ]
         };
-        Line { points: removed.iter().zip(figures).map(point).collect(), is_baseline }
+        Line { points: removed.iter().zip(figures).map(point).collect(), kind }
     };
 
     let target = own.target_title(own.main_target());
@@ -71,7 +71,7 @@ fn plot(own: &Prediction, Deletion { removed, top_first, at_random }: &Deletion)
     let axes =
         [Axis("Patches removed".to_owned(), ["0", "100%"].map(String::from)), Axis(target, ticks)];
     view! {
-        <Plot summary="Deletion curve".to_owned() axes lines=vec![line(at_random, true), line(top_first, false)] />
+        <Plot summary="Deletion curve".to_owned() axes lines=vec![line(at_random, "baseline"), line(top_first, "")] />
         <ul class="swatches hint">
             <li><i class="stroke"></i>"Most attended first"</li>
             <li><i class="stroke baseline"></i>"At random"</li>

@@ -3,6 +3,7 @@
 mod fetch;
 mod info;
 mod source;
+mod synth;
 
 use std::process::ExitCode;
 
@@ -15,11 +16,14 @@ pub enum Command {
     Info(info::Arguments),
     /// Download and unpack torchmil's release of a dataset
     Fetch(fetch::Arguments),
+    /// Draw a cohort of synthetic slides, and write it in torchmil's layout
+    Synth(synth::Arguments),
 }
 
 pub fn run(command: &Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Info(arguments) => info::run(arguments),
         Command::Fetch(arguments) => fetch::run(arguments),
+        Command::Synth(arguments) => synth::run(arguments),
     }
 }

@@ -1,11 +1,11 @@
 //! Finds the slides of one dataset, with one set of features.
 
-use std::collections::{BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
-use milscope_core::catalog::{Catalog, Facts, Recognised, SlideFiles, SlideTable};
-use milscope_core::cohort::{Part, Roster};
+use milscope_core::catalog::{Catalog, Facts, Recognised, SlideFiles};
+use milscope_core::cohort::{Roster, split_by_folders, twin_among};
 use milscope_core::file::{Entry, FileRef, Problem, Role};
 use milscope_core::naming::fold;
 use milscope_core::{encoder, words};
@@ -71,11 +71,6 @@ impl Source {
         recognised.entries.retain(|entry| {
             !(matches!(entry.role, Role::Model | Role::Scores) || entry.role.is_optional())
         });
-        for SlideTable { file, rows } in &mut recognised.tables {
-            for (_, facts) in rows {
-                facts.split = facts.split.take().or_else(|| split_named_in(file.name()));
-            }
-        }
         self.overrule_tables(&mut disk, &mut recognised)?;
 
         let mut catalog = Catalog::default();
@@ -95,14 +90,7 @@ impl Source {
             words::first_few(disputed),
         );
         let mut slides = self.choose_features(added.slides, encoder.unwrap_or("UNI"))?;
-        if slides.iter().all(|slide| slide.facts.split.is_none()) {
-            for SlideFiles { bag, facts, .. } in &mut slides {
-                facts.split = Path::new(bag.folder())
-                    .strip_prefix(&folder)
-                    .ok()
-                    .and_then(|below| split_named_in(&below.to_string_lossy()));
-            }
-        }
+        split_by_folders(&mut slides, &folder);
         Ok(Dataset { disk, slides, unpaired: catalog.unpaired().cloned().collect(), problems })
     }
 
@@ -193,8 +181,7 @@ impl Source {
             );
             terminal::note(format_args!("Using the features in {}.", slides[0].bag.folder()));
         }
-        let mut names = HashSet::new();
-        if let Some(twin) = slides.iter().find(|slide| !names.insert(fold(&slide.name))) {
+        if let Some(twin) = twin_among(&slides) {
             bail!(
                 "The slide {} has more than one bag; choose among {} with --features.",
                 twin.name,
@@ -203,16 +190,6 @@ impl Source {
         }
         Ok(slides)
     }
-}
-
-/// The split that a table or a folder is named for, as `train_labels.csv` and `test/` are.
-fn split_named_in(name: &str) -> Option<String> {
-    let name = name.to_lowercase();
-    let splits: BTreeSet<_> = name
-        .split(|c: char| !c.is_alphabetic())
-        .filter(|word| Part::named(word).is_some())
-        .collect();
-    splits.first().filter(|_| splits.len() == 1).map(|&split| split.to_owned())
 }
 
 impl Dataset {

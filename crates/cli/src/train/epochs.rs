@@ -1,11 +1,9 @@
-//! The loop that feeds a course with bags from disk.
+//! Takes a course through its epochs, and says how each went.
 
 use anyhow::ensure;
-use indicatif::ProgressBar;
-use milscope_core::catalog::SlideFiles;
-use milscope_core::metrics::Outcome;
-use milscope_engine::train::{Course, Draw, Epoch, Validation};
-use milscope_engine::{Engine, Predictor, read_features};
+use milscope_core::training::{Epoch, Validation};
+use milscope_engine::Engine;
+use milscope_engine::train::{Course, Labelled};
 use pollster::block_on;
 
 use crate::disk::Disk;
@@ -14,8 +12,8 @@ use crate::terminal;
 /// The slides of a run, each with its class.
 pub(super) struct Slides<'a> {
     pub disk: &'a Disk,
-    pub training: Vec<(SlideFiles, usize)>,
-    pub validation: Vec<(SlideFiles, usize)>,
+    pub training: Vec<Labelled>,
+    pub validation: Vec<Labelled>,
 }
 
 /// Takes a course to its end, handing its state to `save` after each epoch.
@@ -33,11 +31,17 @@ pub(super) fn run(
         "steps",
     );
     while !course.is_over() {
-        learn(course, slides, &bar)?;
-        let Epoch { loss, validation } = block_on(async {
-            let validation = validate(course, engine, slides).await?;
-            anyhow::Ok(course.finish_epoch(validation).await?)
-        })?;
+        let draws = course.draw();
+        block_on(course.learn(slides.disk, &slides.training, &draws, |loss| {
+            ensure!(
+                loss.is_finite(),
+                "Training has diverged; start afresh with --force and a lower --lr."
+            );
+            bar.inc(1);
+            Ok(())
+        }))?;
+        let Epoch { loss, validation } =
+            block_on(course.validate(engine, slides.disk, &slides.validation))?;
         save(&block_on(course.save())?)?;
 
         let number = course.history().0.len();
@@ -53,45 +57,4 @@ pub(super) fn run(
         });
     }
     Ok(())
-}
-
-/// One epoch. During each step another thread reads and prepares the next bag, and then helps.
-fn learn(course: &mut Course, slides: &Slides, bar: &ProgressBar) -> anyhow::Result<()> {
-    let (draws, preparer, width) =
-        (course.draw(), course.preparer(), course.brief().architecture.features);
-    let mut examples = draws.into_iter().map(|Draw { slide, seed }| {
-        let (slide, class) = &slides.training[slide];
-        let features = read_features(slides.disk, &slide.bag, width);
-        features.map(|features| preparer.prepare(features, *class, seed))
-    });
-    let mut next = examples.next();
-    while let Some(example) = next.transpose()? {
-        let loss;
-        (loss, next) = rayon::join(|| block_on(course.step(example)), || examples.next());
-        ensure!(
-            loss?.is_finite(),
-            "Training has diverged; start afresh with --force and a lower --lr."
-        );
-        bar.inc(1);
-    }
-    Ok(())
-}
-
-/// Runs the model as it would be saved, just as `milscope predict` would.
-async fn validate(
-    course: &Course,
-    engine: &Engine,
-    slides: &Slides<'_>,
-) -> anyhow::Result<Option<Validation>> {
-    if slides.validation.is_empty() {
-        return Ok(None);
-    }
-    let predictor = Predictor::new(&course.candidate().await?, engine).await?;
-    let mut outcomes = Vec::new();
-    for (slide, truth) in &slides.validation {
-        let probabilities = predictor.predict(slides.disk, slide, drop).await?.probabilities();
-        outcomes
-            .extend(probabilities.map(|probabilities| Outcome { truth: *truth, probabilities }));
-    }
-    Ok(Validation::of(&outcomes))
 }

@@ -4,26 +4,27 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Context, bail, ensure};
-use milscope_core::catalog::SlideFiles;
+use anyhow::{Context, ensure};
+
 use milscope_core::cohort::{Fold, Part};
-use milscope_core::profile::Profile;
+
 use milscope_core::recipe::Recipe;
 use milscope_core::settings::Choices;
+use milscope_core::training::History;
 use milscope_core::words;
-use milscope_engine::train::{Brief, Course, History};
+use milscope_engine::train::{Brief, Cohort, Course};
 use milscope_engine::{Engine, Files};
 use pollster::block_on;
 
 use super::record::{Assignment, MODEL, PROGRESS, RECORD, Record};
-use super::{Cohort, epochs};
+use super::{Task, epochs};
 use crate::device::Device;
 use crate::disk::{Disk, load_model};
 use crate::{atomic, terminal};
 
 /// One model to train.
 pub(super) struct Job<'a> {
-    cohort: &'a Cohort,
+    task: &'a Task,
     /// One for each member of the cohort.
     parts: Vec<Part>,
     brief: Brief,
@@ -33,29 +34,17 @@ pub(super) struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn new(
-        cohort: &'a Cohort,
+        task: &'a Task,
         parts: Vec<Part>,
         recipe: Recipe,
         seed: u64,
         fold: Option<Fold>,
         folder: PathBuf,
     ) -> anyhow::Result<Self> {
-        let Cohort { roster, surveys, architecture, .. } = cohort;
-        let training = (0..parts.len()).filter(|&member| parts[member] == Part::Train);
-        let slides = roster.tally(training.clone());
-        if let Some(class) = slides.iter().position(|&count| count == 0) {
-            bail!(
-                "No slide of the class {:?} is left to train on; check the splits.",
-                roster.classes[class]
-            );
-        }
-        let profile = Profile::of(&Vec::from_iter(
-            training.map(|member| &surveys[roster.slides[member]].moments),
-        ));
+        let Task { cohort, architecture, .. } = task;
         let uses = serde_json::to_string(&assignments(cohort, &parts))?;
-        let brief =
-            Brief { architecture: *architecture, recipe, seed, profile, slides, cohort: uses };
-        Ok(Self { cohort, parts, brief, fold, folder })
+        let brief = Brief { cohort: uses, ..cohort.brief(&parts, *architecture, recipe, seed)? };
+        Ok(Self { task, parts, brief, fold, folder })
     }
 
     /// Trains the model, going on from the last finished epoch unless told to start `afresh`.
@@ -70,14 +59,10 @@ impl<'a> Job<'a> {
         }
         self.announce();
 
-        let Cohort { dataset, roster, encoder, .. } = self.cohort;
-        let validation = if self.brief.recipe.validation > 0.0 {
-            self.slides(Part::Validation)
-        } else {
-            Vec::new()
-        };
-        let slides =
-            epochs::Slides { disk: &dataset.disk, training: self.slides(Part::Train), validation };
+        let Task { disk, cohort: cohort @ Cohort { roster, encoder, .. }, .. } = self.task;
+        let [training, validation] =
+            [Part::Train, Part::Validation].map(|part| cohort.bags(&self.parts, part));
+        let slides = epochs::Slides { disk, training, validation };
         let course = device.attempt(|engine| {
             let mut course = self.start(engine)?;
             epochs::run(&mut course, engine, &slides, |state| {
@@ -116,7 +101,7 @@ impl<'a> Job<'a> {
             && (model.profile(), model.info().parameters)
                 == (Some(profile), architecture.parameters())
             && Record::beside(&path)?
-                .is_some_and(|record| record.slides == assignments(self.cohort, &self.parts));
+                .is_some_and(|record| record.slides == assignments(&self.task.cohort, &self.parts));
         ensure!(
             is_same,
             "{} is from other data or options; choose another --weights-dir, or replace it with --force.",
@@ -160,34 +145,22 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// The slides of one part, each with its class.
-    fn slides(&self, part: Part) -> Vec<(SlideFiles, usize)> {
-        let Cohort { dataset, roster, .. } = self.cohort;
-        let members = roster.slides.iter().zip(&roster.members).zip(&self.parts);
-        let bare =
-            |slide: usize| SlideFiles { companions: Vec::new(), ..dataset.slides[slide].clone() };
-        members
-            .filter(|&(_, &own)| own == part)
-            .map(|((&slide, member), _)| (bare(slide), member.class))
-            .collect()
-    }
-
     fn record(&self, history: &History) -> Record {
         Record {
             folds: self.fold.map(|fold| fold.count),
             seed: self.brief.seed,
-            slides: assignments(self.cohort, &self.parts),
+            slides: assignments(&self.task.cohort, &self.parts),
             best_epoch: history.best(),
             epochs: history.clone(),
         }
     }
 }
 
-fn assignments(Cohort { dataset, roster, .. }: &Cohort, parts: &[Part]) -> Vec<Assignment> {
+fn assignments(Cohort { slides, roster, .. }: &Cohort, parts: &[Part]) -> Vec<Assignment> {
     let members = roster.slides.iter().zip(&roster.members).zip(parts);
     members
         .map(|((&slide, member), &part)| Assignment {
-            name: dataset.slides[slide].name.clone(),
+            name: slides[slide].name.clone(),
             patient: member.patient.clone(),
             label: roster.classes[member.class].clone(),
             part,

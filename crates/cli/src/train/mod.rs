@@ -9,10 +9,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
-use milscope_core::cohort::{Fold, Part, Roster, Scheme, partition};
-use milscope_core::{encoder, words};
-use milscope_engine::{Survey, common_ground};
-use milscope_formats::limits;
+use milscope_core::cohort::{Fold, Scheme, partition};
+use milscope_core::encoder;
+use milscope_engine::train::Cohort;
 use milscope_models::Architecture;
 
 use self::job::Job;
@@ -21,6 +20,7 @@ use self::options::{ModelOptions, RecipeOptions};
 use self::record::{MODEL, fold_folder};
 use crate::dataset::{Dataset, Source};
 use crate::device::{Choice, Device};
+use crate::disk::Disk;
 use crate::terminal::{self, printable};
 
 /// The command line of `milscope train`.
@@ -60,14 +60,11 @@ pub struct Arguments {
     recipe: RecipeOptions,
 }
 
-/// A dataset that is fit to train on.
-struct Cohort {
-    dataset: Dataset,
-    /// One for each of the dataset's slides.
-    surveys: Vec<Survey>,
-    roster: Roster,
+/// What to train, and on what.
+struct Task {
+    disk: Disk,
+    cohort: Cohort,
     architecture: Architecture,
-    encoder: Option<String>,
 }
 
 /// Trains each model that is asked for and is not finished yet.
@@ -83,17 +80,16 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         );
     }
 
-    let cohort = Cohort::read(arguments)?;
+    let task @ Task { disk, cohort, .. } = &Task::read(arguments)?;
     let recipe = arguments.recipe.recipe(cohort.size());
-    let Dataset { disk, slides, .. } = &cohort.dataset;
-    let mut device =
-        Device::start(arguments.device, disk, slides, recipe.epochs.saturating_mul(runs.len()))?;
+    let passes = recipe.epochs.saturating_mul(runs.len());
+    let mut device = Device::start(arguments.device, disk, &cohort.slides, passes)?;
     for (folder, fold) in runs {
         let parts = partition(
             &cohort.roster.members,
             Scheme { validation: recipe.validation, fold, seed: arguments.seed },
         )?;
-        let job = Job::new(&cohort, parts, recipe.clone(), arguments.seed, fold, folder)?;
+        let job = Job::new(task, parts, recipe.clone(), arguments.seed, fold, folder)?;
         if is_done(&job.folder) {
             job.confirm_done()?;
         } else {
@@ -116,73 +112,31 @@ impl Arguments {
     }
 }
 
-impl Cohort {
-    /// The numbers of slides and of patches outside the dataset's test split.
-    fn size(&self) -> (usize, usize) {
-        let members = self.roster.members.iter().zip(&self.roster.slides);
-        let sizes = members
-            .filter(|(member, _)| member.part != Some(Part::Test))
-            .map(|(_, &slide)| self.surveys[slide].moments.patches());
-        (sizes.clone().count(), sizes.sum())
-    }
-
+impl Task {
     fn read(Arguments { source, model, folds, .. }: &Arguments) -> anyhow::Result<Self> {
         let mut dataset = source.list(model.encoder.as_deref())?;
         let surveys = dataset.survey();
         dataset.settle(source.skip_unusable)?;
         let roster = dataset.roster(source.classes.clone())?;
-        let (features, encoder) = common_ground(
-            roster.slides.iter().map(|&slide| (&dataset.slides[slide], &surveys[slide])),
-        )?;
-        if let Some(given) = model.in_features.filter(|&given| given != features) {
+        let Dataset { disk, slides, .. } = dataset;
+        let mut cohort = Cohort::new(slides, surveys, roster)?;
+
+        let Cohort { features, roster, .. } = &cohort;
+        if let Some(given) = model.in_features.filter(|given| given != features) {
             bail!(
                 "The bags have {features} features per patch, not {given}; leave out --in-features."
             );
         }
-
-        if let Some((given, own)) = model
-            .encoder
-            .as_ref()
-            .zip(encoder.as_ref())
-            .filter(|(given, own)| !encoder::same(given, own))
-        {
+        let encoders = model.encoder.as_ref().zip(cohort.encoder.as_ref());
+        if let Some((given, own)) = encoders.filter(|(given, own)| !encoder::same(given, own)) {
             bail!("The bags say that they are from {own}, not {given}; leave out --encoder.");
         }
+        let sizes = [model.patch_emb_size, model.attn_hid_size];
+        let architecture = cohort.architecture(model.model_name.pooling(), sizes)?;
 
-        let classes = &roster.classes;
-        ensure!(
-            classes.len() > 1,
-            "Every slide has the label {}; training needs at least two classes.",
-            classes[0]
-        );
-        if let Some((class, count)) =
-            classes.iter().zip(roster.tally(0..roster.members.len())).find(|&(_, count)| count < 2)
-        {
-            bail!(
-                "The class {class:?} has {}, too few to learn; check its spelling.",
-                words::counted(count, "slide", "slides")
-            );
-        }
-        let architecture = Architecture {
-            features,
-            embedding: model.patch_emb_size,
-            hidden: model.attn_hid_size,
-            gated: model.model_name == ModelName::GatedAttention,
-            classes: classes.len(),
-        };
-        ensure!(
-            architecture.parameters() <= limits::WEIGHTS,
-            "This model would have more than the limit of {} weights; choose smaller sizes.",
-            words::grouped(limits::WEIGHTS as u64),
-        );
-
-        let positive = if classes.len() == 2 { " (positive)" } else { "" };
-        eprintln!("Classes: {}{positive}", printable(&classes.join(", ")));
-        if dataset
-            .slides
-            .iter()
-            .all(|slide| slide.facts.case.is_none() && !slide.name.starts_with("TCGA-"))
-        {
+        let positive = if roster.classes.len() == 2 { " (positive)" } else { "" };
+        eprintln!("Classes: {}{positive}", printable(&roster.classes.join(", ")));
+        if cohort.lacks_patients() {
             terminal::note(
                 "No table has a case_id column, so each slide counts as a patient of its own.",
             );
@@ -192,12 +146,7 @@ impl Cohort {
                 "The dataset gives no splits, so a test split is drawn at random; run.json will list it.",
             );
         }
-        Ok(Self {
-            encoder: model.encoder.clone().or(encoder),
-            dataset,
-            surveys,
-            roster,
-            architecture,
-        })
+        cohort.encoder = model.encoder.clone().or(cohort.encoder);
+        Ok(Self { disk, cohort, architecture })
     }
 }

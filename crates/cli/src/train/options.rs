@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 use clap::builder::RangedU64ValueParser;
 use milscope_core::recipe::Recipe;
+use milscope_core::training::{Pooling, SIZES};
 
 /// The value of `--model-name`, which is also the name of the model's folder.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -12,14 +13,26 @@ pub enum ModelName {
     /// Attention with tanh and a sigmoid gate
     #[value(name = "gated_attention", alias = "gated-attention")]
     GatedAttention,
+    /// A baseline in which every patch counts the same
+    #[value(name = "mean_pooling", alias = "mean-pooling")]
+    MeanPooling,
+    /// A baseline for two classes, in which the most positive patch decides
+    #[value(name = "max_pooling", alias = "max-pooling")]
+    MaxPooling,
 }
 
 impl ModelName {
-    pub fn folder(self) -> &'static str {
+    pub fn pooling(self) -> Pooling {
         match self {
-            Self::Attention => "attention",
-            Self::GatedAttention => "gated_attention",
+            Self::Attention => Pooling::Attention,
+            Self::GatedAttention => Pooling::Gated,
+            Self::MeanPooling => Pooling::Mean,
+            Self::MaxPooling => Pooling::Max,
         }
+    }
+
+    pub fn folder(self) -> &'static str {
+        self.pooling().model_name()
     }
 }
 
@@ -27,7 +40,7 @@ impl ModelName {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Model")]
 pub struct ModelOptions {
-    /// The kind of attention
+    /// The kind of pooling
     #[arg(long, value_enum, default_value = "attention")]
     pub model_name: ModelName,
 
@@ -36,11 +49,11 @@ pub struct ModelOptions {
     pub in_features: Option<usize>,
 
     /// The size of a patch's embedding
-    #[arg(long, value_name = "N", default_value_t = 500, value_parser = positive())]
+    #[arg(long, value_name = "N", default_value_t = SIZES[0], value_parser = positive())]
     pub patch_emb_size: usize,
 
     /// The size of the attention's hidden layer
-    #[arg(long, value_name = "N", default_value_t = 128, value_parser = positive())]
+    #[arg(long, value_name = "N", default_value_t = SIZES[1], value_parser = positive())]
     pub attn_hid_size: usize,
 
     /// The name of the features' encoder [default: what the bags or their folder say]

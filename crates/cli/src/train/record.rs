@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use milscope_core::cohort::Part;
-use milscope_engine::train::History;
+use milscope_core::training::History;
 use serde::{Deserialize, Serialize};
 
 /// The result.

@@ -6,12 +6,13 @@ use milscope_core::prediction::EngineKind;
 use milscope_core::profile::Profile;
 use milscope_core::recipe::{Provenance, Recipe};
 use milscope_core::settings::Choices;
+use milscope_core::training::{Epoch, History, Validation};
 use milscope_formats::{Array, Contents, safetensors};
 use milscope_models::{Architecture, AttentionMil, Blueprint, ImportError, Notes, convert, import};
 use serde::{Deserialize, Serialize};
 
 use super::trainer::State;
-use super::{Epoch, Example, History, Optimisation, Preparer, Trainer, Validation};
+use super::{Example, Optimisation, Preparer, Trainer};
 use crate::{Engine, Failure, check};
 
 /// The key of the metadata under which a saved course has its [`Bookmark`].
@@ -184,7 +185,12 @@ impl Course {
         Ok(epoch)
     }
 
-    /// The model file of the best epoch.
+    /// The model of the best epoch.
+    pub fn best(&self) -> Blueprint {
+        self.blueprint(&self.best)
+    }
+
+    /// Its model file.
     pub fn model_file(
         &self,
         classes: Vec<String>,
@@ -198,7 +204,7 @@ impl Course {
             provenance: Some(provenance),
             profile: Some(profile),
         };
-        convert(&self.blueprint(&self.best).checkpoint(), &Choices::new(), notes)
+        convert(&self.best().checkpoint(), &Choices::new(), notes)
     }
 
     /// All that is needed to go on after the last finished epoch, as safetensors.
@@ -237,7 +243,8 @@ impl Course {
     }
 
     fn blueprint(&self, weights: &[Vec<f32>]) -> Blueprint {
-        let blueprint = self.start.with_parameters(weights);
+        let blueprint =
+            self.start.with_parameters(weights).pooling_by(self.brief.architecture.pooling);
         if self.brief.recipe.standardise {
             blueprint.standardising(&self.brief.profile)
         } else {

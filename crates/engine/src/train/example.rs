@@ -6,7 +6,8 @@ use fastrand::Rng;
 use milscope_core::metrics::LEAST_PROBABILITY;
 use milscope_core::profile::Profile;
 use milscope_core::recipe::Recipe;
-use milscope_models::AttentionMil;
+use milscope_core::training::Pooling;
+use milscope_models::{Architecture, AttentionMil};
 
 use super::Brief;
 use crate::stream::upload;
@@ -16,7 +17,7 @@ use crate::stream::upload;
 pub struct Preparer {
     recipe: Recipe,
     profile: Profile,
-    embedding: usize,
+    architecture: Architecture,
     class_weights: Vec<f32>,
 }
 
@@ -31,6 +32,7 @@ pub struct Example {
     class: usize,
     weight: f32,
     clamp: bool,
+    pooling: Pooling,
 }
 
 impl Preparer {
@@ -43,7 +45,7 @@ impl Preparer {
         Self {
             recipe: recipe.clone(),
             profile: profile.clone(),
-            embedding: architecture.embedding,
+            architecture: *architecture,
             class_weights,
         }
     }
@@ -76,7 +78,7 @@ impl Preparer {
             }
         }
         let patches = features.len() / width;
-        let mask = mask(patches * self.embedding, recipe.dropout, &mut random);
+        let mask = mask(patches * self.architecture.embedding, recipe.dropout, &mut random);
         Example {
             patches,
             features,
@@ -84,6 +86,7 @@ impl Preparer {
             class,
             weight: self.class_weights[class],
             clamp: recipe.clamp_loss,
+            pooling: self.architecture.pooling,
         }
     }
 }
@@ -104,9 +107,15 @@ impl Example {
         if let Some(mask) = self.mask {
             embeddings = embeddings * upload(mask, self.patches, device);
         }
-        let scores = model.scores(&embeddings);
-        let pooled = AttentionMil::pool(embeddings, scores);
-        let mut logits = model.logits(pooled).expect("a model is trained only with a head");
+        let logits = match self.pooling {
+            Pooling::Mean => model.logits(embeddings.mean_dim(0)),
+            Pooling::Max => model.logits_of_each(embeddings).map(|each| each.max_dim(0)),
+            Pooling::Attention | Pooling::Gated => {
+                let scores = model.scores(&embeddings);
+                model.logits(AttentionMil::pool(embeddings, scores))
+            }
+        };
+        let mut logits = logits.expect("a model is trained only with a head");
         if logits.dims() == [1, 1] {
             logits = Tensor::cat(vec![logits.zeros_like(), logits], 1);
         }

@@ -93,7 +93,7 @@ impl<M: Module> Trainer<M> {
         Ok(fetch([loss.without_autodiff()]).await?[0][0])
     }
 
-    /// The gradient of `loss` for each parameter that it depends on, without taking a step.
+    /// The gradient of `loss` for each parameter, without taking a step.
     pub async fn gradients(
         &self,
         loss: impl FnOnce(&M) -> Tensor<1>,
@@ -103,7 +103,7 @@ impl<M: Module> Trainer<M> {
             self.model().clone(),
             Some(loss(self.model()).backward()),
             |value, gradient| {
-                found.extend(gradient);
+                found.push(gradient.unwrap_or_else(|| value.zeros_like()));
                 value
             },
         );

@@ -7,7 +7,7 @@ mod cpu;
 #[cfg(feature = "train")]
 mod cpu_backward;
 
-#[cfg(feature = "train")]
+#[cfg(all(feature = "gpu", feature = "train"))]
 use burn::backend::Autodiff;
 #[cfg(feature = "gpu")]
 use burn::backend::Cube;

@@ -1,7 +1,8 @@
 //! How each epoch went, and which is the best.
 
-use milscope_core::metrics::{Metric, Outcome, mean};
 use serde::{Deserialize, Serialize};
+
+use crate::metrics::{Metric, Outcome, mean};
 
 /// How a model does on the validation slides.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
