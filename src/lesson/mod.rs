@@ -58,6 +58,13 @@ pub fn Lesson(coach: Coach) -> impl IntoView {
     );
     on_cleanup(move || set_stage(coach, None));
 
+    let is_usual = move || {
+        let (own, usual) = (coach.setup.get(), Setup::default());
+        (own.slides, own.noise, own.rate) == (usual.slides, usual.noise, usual.rate)
+    };
+    let restore = move |_| {
+        coach.set(|setup| *setup = Setup { step: setup.step, seed: setup.seed, ..Setup::default() });
+    };
     let dots = STEPS.iter().enumerate().map(|(index, step)| {
         view! {
             <button
@@ -74,6 +81,10 @@ pub fn Lesson(coach: Coach) -> impl IntoView {
         <aside class="guide lesson" aria-label="Lesson" tabindex="0" node_ref=panel>
             <nav class="steps" aria-label="Steps">{dots.collect_view()}</nav>
             <h2 aria-live="polite">{move || STEPS[current.get()].title}</h2>
+            <p class="example optional" hidden=is_usual>
+                "The number of slides, their labels or the learning rate is not as the lesson expects. "
+                <button class="link" on:click=restore>"Use the usual settings"</button>
+            </p>
             {move || { let body = STEPS[current.get()].body; untrack(|| body(coach)) }}
             <div class="turns">
                 <button class="button" disabled=move || current.get() == 0 on:click=move |_| turn(-1)>"Back"</button>

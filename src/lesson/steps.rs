@@ -104,7 +104,7 @@ fn mean(coach: Coach) -> AnyView {
     view! {
         <p>"To give one answer, a model must " <em>"pool"</em> " its patches. The simplest way is their mean. Every patch counts the same, so the map is flat."</p>
         <p>
-            "The tumour here makes up " {share_of_tumour(coach)} " of that mean, and slides differ anyway in stain, glands and lymphocytes. On test slides this model has an AUC of "
+            "The tumour here makes up " {share_of_tumour(coach)} " of that mean, and slides differ anyway in stain, glands and lymphocytes. So faint a signal is learnt slowly, if at all: on test slides this model has an AUC of "
             {of_trial(coach, |trial| Some(auc(&trial.test)))} ", where 0.5 is a coin toss and 1 is perfect."
         </p>
         <p class="task">"Raise the tumour fraction until the mean works. Then put it back."</p>

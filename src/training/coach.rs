@@ -12,7 +12,7 @@ use milscope_core::shading::Measure;
 use milscope_core::training::live::{Drawing, Plan, Source, Trace, Trial};
 
 use super::driver;
-use super::plan::plan;
+use super::plan::{Obstacle, follow_slides, plan};
 use super::run::Run;
 use crate::download::download;
 use crate::inspection::{Tools, View};
@@ -44,7 +44,7 @@ pub struct Coach {
     /// The page's, as a step of the lesson may have changed it.
     pub setup: Memo<Setup>,
     /// What that asks for, or what is missing.
-    pub plan: Memo<Result<Arc<Plan>, String>>,
+    pub plan: Memo<Result<Arc<Plan>, Obstacle>>,
     pub pace: RwSignal<Pace>,
     /// The run that the worker has.
     pub run: RwSignal<Option<Run>>,
@@ -63,6 +63,8 @@ pub struct Coach {
     pub trace: RwSignal<Option<(usize, Trace)>>,
     /// Whether the model is to be opened in the workbench, with its held-out slides.
     pub is_leaving: RwSignal<bool>,
+    /// The `File`s that have been opened there with a model, which are not the user's.
+    pub handed_over: StoredValue<js_sys::Set, LocalStorage>,
 }
 
 impl Coach {
@@ -82,9 +84,12 @@ impl Coach {
         });
         let (run, kept, progress, problem, scene, view, selected, trace, is_leaving) =
             Default::default();
+        let handed_over = StoredValue::new_local(js_sys::Set::default());
+        let own = follow_slides(page, run, handed_over);
         let coach = Self {
+            handed_over,
             workspace: page.annex(Self::usual_look()),
-            plan: Memo::new(move |_| plan(setup.get(), page).map(Arc::new)),
+            plan: Memo::new(move |_| plan(setup.get(), || own.get().1).map(Arc::new)),
             pace: RwSignal::new(Pace::Paused),
             tools: Tools::new(),
             setup,
@@ -100,6 +105,11 @@ impl Coach {
         };
         driver::start(coach, page, in_lesson);
         coach.take_up_drops(page);
+        Effect::watch(
+            move || in_lesson.get(),
+            move |_, _, _| coach.set(|setup| setup.watch = None),
+            false,
+        );
         window_event_listener(ev::beforeunload, move |event| {
             if coach.kept.read_untracked().iter().any(|run| run.is_unsaved) {
                 event.prevent_default();
@@ -155,12 +165,26 @@ impl Coach {
         scene.as_ref().is_some_and(|scene| Some((&scene.source, scene.slide)) == wanted)
     }
 
-    pub fn save(self, number: usize) {
-        if let Some(run) = self.kept.write().iter_mut().find(|run| run.number == number)
-            && let Some(model) = &run.model
-        {
-            run.is_unsaved &= download(&run.file_name(), model).is_err();
+    /// Whether an unfinished run on real slides stands in the way of the plan. Only the user ends one.
+    pub fn is_held_up(self) -> bool {
+        self.run.read().as_ref().is_some_and(Run::is_worth_finishing)
+            && self.with_run(|_| Some(())).is_none()
+    }
+
+    /// Downloads a run's model.
+    pub fn save(self, run: &Run) {
+        if run.model.as_ref().is_some_and(|model| download(&run.file_name(), model).is_ok()) {
+            let mut kept = self.kept.write();
+            let same = kept
+                .iter_mut()
+                .filter(|own| own.number == run.number && own.history.best() == run.history.best());
+            same.for_each(|own| own.is_unsaved = false);
         }
+    }
+
+    pub fn discard(self, number: usize) {
+        self.kept.write().retain(|run| run.number != number);
+        self.run.write().take_if(|run| run.number == number);
     }
 
     /// Slides that are dropped on the training screen are meant to be trained on.

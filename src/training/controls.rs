@@ -31,7 +31,11 @@ const RATES: [f64; 9] = [0.0001, 0.0003, 0.0005, 0.001, 0.003, 0.01, 0.03, 0.1, 
 pub fn Controls(coach: Coach) -> impl IntoView {
     let setup = coach.setup;
     let data = Memo::new(move |_| setup.read().data);
-    let about = move || match data.get() {
+    let is_empty = Memo::new(move |_| {
+        coach.workspace.in_example.get() || coach.workspace.catalog.read().slides().next().is_none()
+    });
+    let about = move || {
+        match data.get() {
         Data::Synthetic => synthetic(coach),
         Data::Idc => view! {
             <p class="hint">
@@ -40,8 +44,13 @@ pub fn Controls(coach: Coach) -> impl IntoView {
             </p>
         }
         .into_any(),
-        Data::Own => view! { <p class="hint">"Your slides are read here, and never uploaded."</p> }
-            .into_any(),
+        Data::Own => view! {
+            <p class="hint">
+                "The slides that you have opened. "
+                <button class="link" hidden=move || is_empty.get() on:click=move |_| coach.workspace.close_all()>"Close them all"</button>
+            </p>
+        }.into_any(),
+}
     };
     let outline = Memo::new(move |_| coach.with_run(|run| Some(run.outline.clone())));
     let facts = move || {
@@ -137,7 +146,10 @@ pub fn Transport(coach: Coach) -> impl IntoView {
     let pace = coach.pace;
     let done = move || coach.with_run(|run| Some(run.epochs())).unwrap_or(0);
     let is_stuck = move || {
-        coach.plan.read().is_err() || coach.problem.read().is_some() || coach.trial().is_some()
+        coach.plan.read().is_err()
+            || coach.is_held_up()
+            || coach.problem.read().is_some()
+            || coach.trial().is_some()
     };
     let is_playing = move || pace.get() == Pace::Playing && !is_stuck();
     let verb = move || match (is_playing(), done()) {
@@ -157,7 +169,7 @@ pub fn Transport(coach: Coach) -> impl IntoView {
             })
         });
         state.unwrap_or_else(|| {
-            if is_stuck() { "Nothing to train" } else { "Preparing the slides" }.to_owned()
+            if is_stuck() { "Not training" } else { "Preparing the slides" }.to_owned()
         })
     };
     let share = move || {

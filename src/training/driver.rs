@@ -14,7 +14,7 @@ use milscope_core::training::live::{Advance, Command, News, Plan, Source};
 use super::coach::{Coach, Pace, Scene};
 use super::run::Run;
 use crate::clock::sleep;
-use crate::intake::{Intake, made};
+use crate::intake::{Intake, NamedFile, made};
 use crate::reactive::follow;
 use crate::workers::{Setback, Trainer};
 use crate::workspace::{Screen, Shown, Workspace};
@@ -68,10 +68,15 @@ pub fn start(coach: Coach, page: Workspace, in_lesson: Memo<bool>) {
         },
         async move |_| {
             while coach.problem.read_untracked().is_none() {
+                let plan = coach.plan.get_untracked();
                 match driver.next().await {
                     Ok(true) => {}
                     Ok(false) => break,
                     Err(Setback::GpuFailed) => coach.run.set(None),
+                    // What went wrong with a plan that has been given up is of no interest.
+                    Err(Setback::Refused(_)) if *coach.plan.read_untracked() != plan => {
+                        coach.run.set(None);
+                    }
                     Err(Setback::Refused(problem)) => coach.problem.set(Some(problem)),
                 }
             }
@@ -96,7 +101,8 @@ impl Driver {
     /// Does the most pressing thing, and says whether there was one.
     async fn next(&self) -> Result<bool, Setback> {
         let coach = self.coach;
-        let Ok(plan) = coach.plan.get_untracked() else { return Ok(false) };
+        let plan = coach.plan.get_untracked().ok().filter(|_| !untrack(|| coach.is_held_up()));
+        let Some(plan) = plan else { return Ok(false) };
         let Some(run) = untrack(|| coach.with_run(|run| Some(run.clone()))) else {
             return self.begin(plan).await.map(|()| true);
         };
@@ -146,13 +152,11 @@ impl Driver {
         let answer = work.await;
         self.preparing.take();
         progress.set(None);
-        // What went wrong with a plan that has been given up is of no interest.
-        let answer = answer.ok().filter(|_| self.coach.plan.read_untracked().as_ref() == Ok(&plan));
 
-        if let Some(News::Started(outline)) = answer.transpose()? {
+        if let Some(News::Started(outline)) = answer.ok().transpose()? {
             let kept = kept.read_untracked();
             let same = kept.iter().find(|run| run.plan == plan).map(|run| run.number);
-            let number = same.unwrap_or(kept.last().map_or(0, |run| run.number) + 1);
+            let number = same.unwrap_or(kept.iter().map(|run| run.number).max().unwrap_or(0) + 1);
             let (outline, history) = (Arc::new(outline), History::default());
             run.set(Some(Run {
                 number,
@@ -220,7 +224,9 @@ impl Driver {
             took: Duration::ZERO,
             why_cpu: None,
         };
-        if let Some(scene) = scene {
+        // Another seed may hold out other slides.
+        if let Some(scene) = scene.filter(|scene| scene.shown.read_untracked().files == shown.files)
+        {
             scene.shown.set(shown);
         } else if let News::Drawn(drawing) = self.call(&Command::Draw(slide)).await? {
             let Coach { scene, selected, trace, tools, .. } = self.coach;
@@ -240,8 +246,19 @@ impl Driver {
         if let (News::HandedOver(files), Some(model)) =
             (self.call(&Command::HandOver).await?, &run.model)
         {
-            let files = files.iter().map(|(path, bytes)| made(path, bytes));
+            // The user's own slides need only their splits, unless tables have given them those.
+            let has_splits = self
+                .page
+                .catalog
+                .read_untracked()
+                .slides()
+                .any(|slide| slide.facts.split.is_some());
+            let is_needed = !(has_splits && matches!(run.plan.source, Source::Slides(_)));
+            let files = files.iter().filter(|_| is_needed).map(|(path, bytes)| made(path, bytes));
             let intake = Intake::from_iter(files.chain([made(&run.file_name(), model)]).flatten());
+            for NamedFile { file, .. } in &intake.files {
+                self.coach.handed_over.read_value().add(file);
+            }
             self.page.go_to(Screen::Slide);
             self.page.open_in_background(ready(Intake { screen: Some(Screen::Slide), ..intake }));
         }

@@ -30,6 +30,13 @@ impl Run {
         self.history.0.len()
     }
 
+    /// Whether it is under way on real slides, where an epoch can take minutes.
+    pub fn is_worth_finishing(&self) -> bool {
+        self.epochs() > 0
+            && self.trial.is_none()
+            && !matches!(self.plan.source, Source::Synthetic(_))
+    }
+
     pub fn colour(&self) -> &'static str {
         COLOURS[(self.number - 1) % COLOURS.len()]
     }

@@ -11,8 +11,7 @@ use super::run::Run;
 pub fn Runs(coach: Coach, #[prop(optional)] can_save: bool) -> impl IntoView {
     let current = Memo::new(move |_| coach.with_run(|run| run.model.as_ref().map(|_| run.number)));
     let numbers = move || Vec::from_iter(coach.kept.read().iter().rev().map(|run| run.number));
-    let download =
-        move |_| current.get_untracked().into_iter().for_each(|number| coach.save(number));
+    let download = move |_| coach.run.get_untracked().iter().for_each(|run| coach.save(run));
     let use_it = move |_| {
         coach.pace.set(super::Pace::Paused);
         coach.is_leaving.set(true);
@@ -21,7 +20,7 @@ pub fn Runs(coach: Coach, #[prop(optional)] can_save: bool) -> impl IntoView {
         view! {
             <section class="optional">
                 <div class="actions">
-                    <button class="button" disabled=move || current.get().is_none() title="Open it under Slide, with slides that it has not learnt from" on:click=use_it>"Use this model"</button>
+                    <button class="button" disabled=move || current.get().is_none() || coach.problem.read().is_some() title="Open it under Slide" on:click=use_it>"Use this model"</button>
                     <button class="button" disabled=move || current.get().is_none() on:click=download>"Download model"</button>
                 </div>
             </section>
@@ -48,6 +47,10 @@ pub fn Runs(coach: Coach, #[prop(optional)] can_save: bool) -> impl IntoView {
 fn Row(coach: Coach, number: usize, can_save: bool) -> impl IntoView {
     let run = move || coach.kept.read().iter().find(|run| run.number == number).cloned();
     let is_current = move || coach.with_run(|run| Some(run.number)) == Some(number);
+    // After a reset the table has a later model than the buttons above it.
+    let is_live = move || {
+        is_current() && coach.with_run(|own| Some(own.epochs())) == run().map(|run| run.epochs())
+    };
     let result = move || {
         let run = run()?;
         let Some(trial) = &run.trial else {
@@ -59,7 +62,7 @@ fn Row(coach: Coach, number: usize, can_save: bool) -> impl IntoView {
             .map(|score| view! { <span class="hint">"unmarked " {auc(score)}</span> });
         Some(view! { <strong>{auc(&trial.test)}</strong> {unmarked} }.into_any())
     };
-    let forget = move |_| coach.kept.write().retain(|run| run.number != number);
+    let save = move |_| run().iter().for_each(|run| coach.save(run));
     let title = |run: &Run| {
         let data = if let Source::Synthetic(_) = run.plan.source { ", synthetic" } else { "" };
         format!("{}{data}", run.plan.pooling.title())
@@ -70,9 +73,9 @@ fn Row(coach: Coach, number: usize, can_save: bool) -> impl IntoView {
                 <td>
                     <span class="name"><i class=format!("stroke {}", run.colour())></i>{title(&run)}</span>
                     <span class="hint">{run.conditions()}</span>
-                    <span class="optional" hidden=move || !can_save || is_current()>
-                        <button class="link" aria-label=format!("Download run {number}") on:click=move |_| coach.save(number)>"Download"</button>
-                        <button class="link" aria-label=format!("Discard run {number}") on:click=forget>"Discard"</button>
+                    <span class="optional" hidden=move || !can_save || is_live()>
+                        <button class="link" aria-label=format!("Download run {number}") on:click=save>"Download"</button>
+                        <button class="link" aria-label=format!("Discard run {number}") on:click=move |_| coach.discard(number)>"Discard"</button>
                     </span>
                 </td>
                 <td class="figure">{result}</td>

@@ -6,15 +6,29 @@ use milscope_core::training::live::Source;
 use milscope_core::words;
 
 use super::coach::{Coach, Scene};
+use super::plan::Obstacle;
 use crate::inspection::{Tissue, View};
 use crate::intake::made;
 use crate::keys;
 use crate::viewer::Viewer;
 use crate::widgets::{check, picker};
 
+const HELD_UP: &str = "A run on real slides has not finished, and this would end it. To resume it, go back \
+    to its settings under Train. Its best model so far is kept either way.";
+
 #[component]
 pub fn Stage(coach: Coach) -> impl IntoView {
-    let obstacle = Memo::new(move |_| coach.plan.get().err().or_else(|| coach.problem.get()));
+    let obstacle =
+        Memo::new(move |_| (coach.plan.get().err(), coach.is_held_up(), coach.problem.get()));
+    let curtain = |text: String, role: Option<&'static str>, way_on: Option<AnyView>| {
+        view! { <div class="curtain" role=role><p>{text} {way_on}</p></div> }.into_any()
+    };
+    let way_on = move |title: &'static str, act: fn(Coach)| {
+        Some(
+            view! { <button class="button" on:click=move |_| act(coach)>{title}</button> }
+                .into_any(),
+        )
+    };
     let is_behind = Memo::new(move |_| !coach.is_scene_current());
     let waiting = move || {
         let is_drawn = coach
@@ -34,8 +48,11 @@ pub fn Stage(coach: Coach) -> impl IntoView {
             <Caption coach />
             {move || coach.scene.get().map(|scene| view! { <Live coach scene /> })}
             {move || match obstacle.get() {
-                Some(text) => view! { <p class="curtain" role=coach.problem.read_untracked().as_ref().map(|_| "alert")><span>{text}</span></p> }.into_any(),
-                None => view! { <p class="curtain waiting" hidden=move || !is_behind.get()><span>{waiting}</span></p> }.into_any(),
+                (Some(Obstacle::Wanting(text)), ..) => curtain(text, None, None),
+                (Some(Obstacle::Unread(text)), ..) => curtain(text, None, way_on("Go on without it", |coach| coach.workspace.unread.set(Vec::new()))),
+                (None, true, _) => curtain(HELD_UP.to_owned(), None, way_on("End that run", |coach| coach.run.set(None))),
+                (None, false, Some(problem)) => curtain(problem, Some("alert"), None),
+                (None, false, None) => view! { <div class="curtain waiting" hidden=move || !is_behind.get()><p>{waiting}</p></div> }.into_any(),
             }}
         </div>
     }

@@ -24,7 +24,8 @@ pub fn deferred(
     move || match part.get() {
         Ok(part) => part.run(),
         Err(text) => {
-            (move || is_wanted.get().then(|| view! { <p class="curtain">{text}</p> })).into_any()
+            (move || is_wanted.get().then(|| view! { <div class="curtain"><p>{text}</p></div> }))
+                .into_any()
         }
     }
 }

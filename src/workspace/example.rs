@@ -61,10 +61,8 @@ impl Workspace {
     /// Closes the example's slides and its model, if they are open.
     pub(super) fn leave_example(self) {
         if self.in_example.get_untracked() {
-            self.cancel();
             self.in_example.set(false);
-            self.shown.set(None);
-            self.catalog.set(Catalog::default());
+            self.close_all();
             self.model.set(None);
             self.models.write().retain(|model| !self.is_example_model(model));
         }

@@ -96,6 +96,8 @@ pub struct Workspace {
     pub shown: RwSignal<Option<Shown>>,
     /// What went wrong since the user last acted.
     pub notices: RwSignal<Vec<Problem>>,
+    /// The files, models aside, that could not be listed and have not been opened again since.
+    pub unread: RwSignal<Vec<FileRef>>,
     pub job: RwSignal<Option<Job>>,
     /// The number of drops whose files are still being listed.
     pub listing: RwSignal<usize>,
@@ -144,6 +146,7 @@ impl Workspace {
             model: RwSignal::default(),
             shown: RwSignal::default(),
             notices: RwSignal::default(),
+            unread: RwSignal::default(),
             job: RwSignal::default(),
             listing: RwSignal::default(),
             questions: RwSignal::default(),
@@ -181,6 +184,14 @@ impl Workspace {
             let first = self.catalog.read_untracked().slides().next().cloned();
             self.run_in_background(Vec::from_iter(first));
         }
+    }
+
+    /// Closes every slide, and forgets the files that wait for one.
+    pub fn close_all(self) {
+        self.cancel();
+        self.shown.set(None);
+        self.catalog.set(Catalog::default());
+        self.unread.set(Vec::new());
     }
 
     /// Brings a screen to the front.

@@ -92,6 +92,10 @@ impl Workspace {
     /// Lists the files, and decides what to run.
     async fn take_in(self, intake: Intake, problems: &mut Vec<Problem>) -> Batch {
         problems.extend(intake.problems);
+        let is_anew = |old: &FileRef| {
+            intake.files.iter().any(|new| new.path.rsplit('/').next() == Some(old.name()))
+        };
+        self.unread.write().retain(|old| !is_anew(old));
         let mut recognised = self.recognise(intake.files).await;
         recognised.works.drain(..).for_each(|(_, work)| self.reopen(work));
         let all_readable = recognised.problems.is_empty();
@@ -107,7 +111,10 @@ impl Workspace {
         }
         let before = self.catalog.get_untracked();
         let Added { mut slides, problems: found, .. } = self.catalog.write().add(recognised);
-        problems.extend(found.into_iter().chain(refusals));
+        problems.extend(found);
+        let unread = problems.iter().filter(|problem| !may_be_a_model(problem, &slides));
+        self.unread.write().extend(unread.map(|problem| FileRef::new(0, &problem.file)));
+        problems.extend(refusals);
 
         // Slides that came with a broken model were not meant for the one already in use.
         let in_doubt = models.is_empty()

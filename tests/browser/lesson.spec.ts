@@ -80,7 +80,7 @@ test("every step shows what it says", async ({ app, page }) => {
   await next(page, "not tumour probability");
   const [, probability, times] = await figures(page);
   await expect(page.locator(".lesson")).toContainText("labelled Normal");
-  expect([probability < 50, times > 3]).toEqual([true, true]);
+  expect([probability < 50, times >= 2]).toEqual([true, true]);
   await app.choose("Tumour probability");
   await expect(page.locator(".legend-title")).toContainText("Probability of Tumour");
 

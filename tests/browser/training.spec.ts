@@ -1,6 +1,6 @@
 // Training in the page: its controls, its models, and that it is the CLI's training.
 
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { type App, test } from "./support/app";
@@ -134,6 +134,43 @@ test("a dropped cohort trains as in the CLI, and its model can be used at once",
   await button(page, "Use this model").click();
   await expect(page.locator(".summary")).toContainText("attention_run1.safetensors");
   await expect(page.locator(".verdict")).toContainText("%");
+  await app.choose("Cohort");
+  await expect(page.locator(".findings"), "only test slides are judged").toContainText(
+    /1[45] labelled.*test/,
+  );
+});
+
+test("the user's slides are told from the page's own, and no unread file is passed over", async ({
+  app,
+  page,
+}) => {
+  test.skip(!CLI, "MILSCOPE_CLI is not set");
+  run(scratch.root, "dataset", "synth", "--out=cohort", "--slides=4");
+  await app.visit("?engine=cpu#view=train&slides=4&seed=2");
+  await step(app, 1);
+  await button(page, "Use this model").click();
+  await expect(app.slideName).toHaveText("synthetic_test_001");
+  await expect(page.locator("img.tissue").last()).toBeVisible();
+
+  await app.choose("Train");
+  writeFileSync(join(scratch.root, "cohort/splits.csv"), Buffer.from([0, 1, 2, 3]));
+  for (let drop = 0; drop < 2; drop++) await app.dropFromDisk(join(scratch.root, "cohort"));
+  await expect(page.getByText("splits.csv could not be used")).toBeVisible();
+  await page.waitForTimeout(1500);
+  await button(page, "Go on without it").click();
+  await expect(page.getByText(/^5\d slides to learn from/)).toBeVisible();
+
+  // Another seed holds out other slides, of other sizes.
+  const slide = page.getByRole("combobox", { name: "Held-out slide" }).locator("option").first();
+  const first = await slide.innerText();
+  await app.map.waitFor();
+  for (let press = 0; press < 3; press++) await page.keyboard.press("j");
+  await app.enter("Seed", "5");
+  await expect(slide).not.toHaveText(first);
+  await expect(page.locator(".outline.selected").last()).toBeHidden();
+
+  await button(page, "Close them all").click();
+  await expect(page.getByText("Drop a dataset's folder anywhere")).toBeVisible();
 });
 
 test("slides that cannot be learnt from are refused, with the cause", async ({ app, page }) => {
@@ -157,10 +194,15 @@ test("the IDC cohort is fetched when asked for, and its model opens with its sli
   await button(page, "Reset").click();
   await expect(page.getByText(/and 96 to test\. Classes: No IDC, IDC/)).toBeVisible();
   await step(app, 2);
-  await expect(page.getByLabel("Held-out slide", { exact: true }).last()).toHaveValue("0");
+  await expect(page.getByRole("combobox", { name: "Held-out slide" })).toContainText("idc_14082");
   await expect
     .poll(async () => Number(await page.locator(".attention-auc").innerText()))
     .toBeGreaterThan(0.75);
+
+  await app.choose("Learn");
+  await expect(page.getByText("has not finished")).toBeVisible();
+  await app.choose("Train");
+  await expect(state(page)).toContainText("Epoch 2 of");
 
   await button(page, "Use this model").click();
   await expect(page.locator(".summary")).toContainText("idc_gated_attention_run1.safetensors");

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use milscope_core::geometry::{Rect, Vec2};
 
 use crate::ground::Ground;
-use crate::noise::Noise;
+use crate::noise::{Noise, direction};
 use crate::nuclei::{Nucleus, populate};
 use crate::structures::{Hollow, scatter};
 
@@ -34,7 +34,9 @@ impl Section {
             ground.grow_tumour(tumour.min(1.0), &mut growth);
         }
         hollows.retain(|Hollow { shape, .. }| {
-            f64::from(ground.at(shape.centre).tumour) < -shape.radii[0]
+            let rim = (0..12).map(|hour| direction(f64::from(hour) / 12.0) * shape.radii[0]);
+            rim.chain([Vec2::default()])
+                .all(|offset| ground.at(shape.centre + offset).tumour < -3.0)
         });
         let texture = Noise::new(&mut random);
         let nuclei = populate(&ground, &hollows, &mut random);

@@ -37,6 +37,15 @@ impl Part {
         }
     }
 
+    /// The name of its split in a table.
+    pub fn split(self) -> &'static str {
+        match self {
+            Self::Train => "train",
+            Self::Validation => "val",
+            Self::HeldOut | Self::Test => "test",
+        }
+    }
+
     /// Its name for people.
     pub fn title(self) -> &'static str {
         match self {

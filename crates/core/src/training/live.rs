@@ -81,7 +81,7 @@ pub enum Command {
         /// Which of its patches.
         patch: usize,
     },
-    /// Give the files of those of them that the page does not have.
+    /// Give the files that the page needs to use the model, the model itself aside.
     HandOver,
 }
 

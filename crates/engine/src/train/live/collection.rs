@@ -4,7 +4,7 @@ use std::io::Read;
 use std::sync::Arc;
 
 use milscope_core::catalog::SlideFiles;
-use milscope_core::cohort::{Roster, twin_among};
+use milscope_core::cohort::{Part, Roster, twin_among};
 use milscope_core::file::{FileRef, Problem};
 use milscope_core::geometry::Transform;
 use milscope_core::layout::Calibration;
@@ -122,29 +122,48 @@ impl<F: Files> Collection<F> {
         })
     }
 
-    /// The files of some slides with a table of their labels, unless they are the user's own.
-    pub fn hand_over(&self, slides: &[SlideFiles]) -> Result<Vec<(String, ByteBuf)>, Problem> {
+    /// The files of some held-out `slides`, with a table of their labels. The user's own slides need
+    /// only a table of their `parts`, or the model would be judged on what it has learnt from.
+    pub fn hand_over(
+        &self,
+        slides: &[SlideFiles],
+        parts: &[Part],
+    ) -> Result<Vec<(String, ByteBuf)>, Problem> {
         let count = match self.source {
             Source::Synthetic(_) => HANDED_OVER,
             Source::Archive(_) => slides.len(),
-            Source::Slides(_) => return Ok(Vec::new()),
-        };
-        let (mut files, mut labels) = (Vec::new(), "slide_id,label\n".to_owned());
-        for slide in slides.iter().take(count) {
-            for file in slide.files() {
-                files.push((file.path.clone(), contents(&self.store, file)?));
+            Source::Slides(_) => {
+                let names =
+                    self.cohort.roster.slides.iter().map(|&slide| &*self.cohort.slides[slide].name);
+                return Ok(vec![table("split", names.zip(parts.iter().map(|part| part.split())))]);
             }
-            files.extend(self.member(slide).map(|member| member.picture(Member::THUMBNAIL)));
-            labels
-                .extend(slide.facts.label.iter().map(|label| format!("{},{label}\n", slide.name)));
+        };
+        let (slides, mut files) = (&slides[..count.min(slides.len())], Vec::new());
+        for slide in slides {
+            for file in slide.files() {
+                files.push((file.path.clone(), contents(&self.store, file)?.into()));
+            }
+            let picture = self.member(slide).map(|member| member.picture(Member::THUMBNAIL));
+            files.extend(picture.map(|(path, bytes)| (path, bytes.into())));
         }
-        files.push(("labels.csv".to_owned(), labels.into_bytes()));
-        Ok(files.into_iter().map(|(path, bytes)| (path, bytes.into())).collect())
+        let labels =
+            slides.iter().filter_map(|slide| Some((&*slide.name, slide.facts.label.as_deref()?)));
+        files.push(table("label", labels));
+        Ok(files)
     }
 
     fn member(&self, slide: &SlideFiles) -> Option<Member> {
         members(self.design()?).into_iter().find(|member| member.name == slide.name)
     }
+}
+
+/// A table with one column beside the slides' names.
+fn table<'a>(column: &'a str, rows: impl Iterator<Item = (&'a str, &'a str)>) -> (String, ByteBuf) {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for row in [("slide_id", column)].into_iter().chain(rows) {
+        writer.write_record(<[_; 2]>::from(row)).expect("memory takes rows of one length");
+    }
+    (format!("{column}s.csv"), writer.into_inner().unwrap_or_default().into())
 }
 
 fn contents(files: &impl Files, file: &FileRef) -> Result<Vec<u8>, Problem> {

@@ -54,7 +54,7 @@ impl<F: Files + Sync> Studio<F> {
             Command::Trace { slide, patch } => {
                 News::Traced(run.trace(collection, &run.held_out[slide], patch).await?)
             }
-            Command::HandOver => News::HandedOver(collection.hand_over(&run.held_out)?),
+            Command::HandOver => News::HandedOver(collection.hand_over(&run.held_out, &run.parts)?),
         })
     }
 

@@ -26,6 +26,8 @@ pub(super) struct Run {
     course: Course,
     /// The training, validation and test slides.
     bags: [Vec<Labelled>; 3],
+    /// Of each member of the cohort.
+    pub parts: Vec<Part>,
     pub held_out: Vec<SlideFiles>,
     /// What is left of this epoch.
     draws: Vec<Draw>,
@@ -71,7 +73,10 @@ impl Run {
         let course = Course::new(brief, engine).await?;
         let model = course.candidate().await?;
         let engine = engine.clone();
-        Ok((Self { engine, course, bags, held_out, draws: Vec::new(), stride, model }, outline))
+        Ok((
+            Self { engine, course, bags, parts, held_out, draws: Vec::new(), stride, model },
+            outline,
+        ))
     }
 
     pub async fn advance(
