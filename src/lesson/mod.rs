@@ -63,7 +63,8 @@ pub fn Lesson(coach: Coach) -> impl IntoView {
         (own.slides, own.noise, own.rate) == (usual.slides, usual.noise, usual.rate)
     };
     let restore = move |_| {
-        coach.set(|setup| *setup = Setup { step: setup.step, seed: setup.seed, ..Setup::default() });
+        coach
+            .set(|setup| *setup = Setup { step: setup.step, seed: setup.seed, ..Setup::default() });
     };
     let dots = STEPS.iter().enumerate().map(|(index, step)| {
         view! {

@@ -13,7 +13,7 @@ use milscope_core::training::live::{Advance, Command, News, Plan, Source};
 
 use super::coach::{Coach, Pace, Scene};
 use super::run::Run;
-use crate::clock::sleep;
+use crate::clock::{now, sleep};
 use crate::intake::{Intake, NamedFile, made};
 use crate::reactive::follow;
 use crate::workers::{Setback, Trainer};
@@ -142,11 +142,17 @@ impl Driver {
             scene.read_untracked().as_ref().is_some_and(|scene| scene.source != plan.source);
         run.set(None);
         progress.set(None);
+        // Each change is a frame, which takes time from the worker.
+        let told = Cell::new(Duration::ZERO);
+        let tell = |so_far| {
+            if now() >= told.get() + REST {
+                told.set(now());
+                progress.set(Some(so_far));
+            }
+        };
         let (work, handle) = abortable(async {
             sleep(if is_other { REST } else { Duration::ZERO }).await;
-            self.trainer
-                .call(&Command::Start(Plan::clone(&plan)), &|so_far| progress.set(Some(so_far)))
-                .await
+            self.trainer.call(&Command::Start(Plan::clone(&plan)), &tell).await
         });
         self.preparing.replace(Some((plan.source.clone(), handle)));
         let answer = work.await;

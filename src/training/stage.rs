@@ -78,6 +78,7 @@ fn Live(coach: Coach, scene: Scene) -> impl IntoView {
 /// Which slide it is, and how the model is doing on it.
 #[component]
 fn Caption(coach: Coach) -> impl IntoView {
+    let is_blocked = Memo::new(move |_| coach.plan.read().is_err() || coach.is_held_up());
     let outline = Memo::new(move |_| coach.run.read().as_ref().map(|run| run.outline.clone()));
     let slides = move || {
         let name = |(name, label): &(String, Option<String>)| match label {
@@ -110,7 +111,7 @@ fn Caption(coach: Coach) -> impl IntoView {
     };
     view! {
         <section class="caption" aria-label="Held-out slide">
-            <span class="which" hidden=move || outline.read().is_none()>
+            <span class="which" hidden=move || outline.read().is_none() || is_blocked.get()>
                 <strong class="badge" hidden=move || !is_synthetic()>"Synthetic"</strong>
                 {picker("Held-out slide", slides, move || coach.watched().unwrap_or(0), choose)}
             </span>

@@ -24,10 +24,11 @@ impl Noise {
         /// Keeps coordinates positive, where truncating is rounding down.
         const ORIGIN: f32 = 4096.0;
 
-        let [(column, across), (row, down)] = [x + ORIGIN, y + ORIGIN].map(|at| {
+        let locate = |at: f32| {
             let within = at - (at as i32) as f32;
             (at as i32, within * within * (3.0 - 2.0 * within))
-        });
+        };
+        let ((column, across), (row, down)) = (locate(x + ORIGIN), locate(y + ORIGIN));
         let along = |row| mix(self.node(column, row), self.node(column + 1, row), across);
         mix(along(row), along(row + 1), down)
     }

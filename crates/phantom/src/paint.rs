@@ -38,8 +38,13 @@ pub fn paint(
         tile.ink(mark);
     }
 
-    let (mut image, colour) = (RgbImage::new(width, height), stain.colourer());
-    image.pixels_mut().zip(tile.dyes).for_each(|(pixel, dyes)| pixel.0 = colour(dyes));
+    let colour = stain.colourer();
+    let mut image = RgbImage::from_pixel(width, height, colour(GLASS).into());
+    for (pixel, dyes) in image.as_chunks_mut().0.iter_mut().zip(tile.dyes) {
+        if dyes.iter().any(|&amount| amount > 0.0) {
+            *pixel = colour(dyes);
+        }
+    }
     image
 }
 
@@ -161,5 +166,5 @@ fn cover(depth: f32, softness: f32) -> f32 {
 
 #[inline]
 fn blend(under: Dyes, over: Dyes, share: f32) -> Dyes {
-    [0, 1, 2].map(|dye| mix(under[dye], over[dye], share))
+    [mix(under[0], over[0], share), mix(under[1], over[1], share), mix(under[2], over[2], share)]
 }

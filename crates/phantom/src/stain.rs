@@ -10,9 +10,9 @@ use crate::noise::between;
 const STEPS: f32 = 512.0;
 
 /// The light that passes each density, of the 246 that bare glass lets through.
-static TRANSMITTED: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let light = |step: u16| 246.0 * libm::expf(-f32::from(step) / STEPS) + 0.5;
-    (0..4096).map(|step| light(step) as u8).collect()
+static TRANSMITTED: LazyLock<[u8; 4096]> = LazyLock::new(|| {
+    let light = |step: usize| 246.0 * libm::expf(-(step as f32) / STEPS) + 0.5;
+    std::array::from_fn(|step| light(step) as u8)
 });
 
 /// The amounts of haematoxylin, of eosin and of ink at a point.
@@ -36,13 +36,13 @@ impl Stain {
 
     /// What gives the colour of some dyes.
     pub(crate) fn colourer(self) -> impl Fn(Dyes) -> [u8; 3] {
-        let (light, [first, second, third]) = (&TRANSMITTED[..], self.0);
-        move |dyes| {
-            [0, 1, 2].map(|band| {
-                let density =
-                    dyes[0] * first[band] + dyes[1] * second[band] + dyes[2] * third[band];
-                light[((density * STEPS) as usize).min(light.len() - 1)]
-            })
+        let (light, [first, second, third]) = (&*TRANSMITTED, self.0);
+        move |[a, b, c]| {
+            let passed = |band: usize| {
+                let density = a * first[band] + b * second[band] + c * third[band];
+                light[usize::from((density * STEPS) as u16).min(light.len() - 1)]
+            };
+            [passed(0), passed(1), passed(2)]
         }
     }
 }
