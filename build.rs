@@ -7,13 +7,14 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-const SOURCES: [&str; 10] = [
+const SOURCES: [&str; 11] = [
     "Cargo.lock",
     "crates/core/src",
     "crates/formats/src",
     "crates/kernels/src",
     "crates/models/src",
     "crates/phantom/src",
+    "crates/slides/src",
     "crates/engine/src",
     "crates/render/src",
     "crates/export/src",

@@ -22,8 +22,10 @@ pub fn App() -> impl IntoView {
     address::keep_in_step(workspace);
     workspace.guard_unsaved_work();
     let screen = Memo::new(move |_| workspace.place.read().view);
-    let [in_slide, in_cohort] =
-        [Screen::Slide, Screen::Cohort].map(|own| Memo::new(move |_| screen.get() == own));
+    let in_cohort = Memo::new(move |_| screen.get() == Screen::Cohort);
+    let [in_slide, in_image] = [false, true].map(|has_image| {
+        Memo::new(move |_| screen.get() == Screen::Slide && workspace.image.read().is_some() == has_image)
+    });
     let in_training = Memo::new(move |_| screen.get().trains());
     match address::query("open") {
         linked if linked.is_empty() => once(move || !in_training.get(), workspace.open_example()),
@@ -43,6 +45,7 @@ pub fn App() -> impl IntoView {
                 Some(shown) => view! { <Inspection shown tools current=view in_slide /> }.into_any(),
                 None => (move || in_slide.get().then(Missing)).into_any(),
             }}
+            {deferred(in_image, async move || workspace.extraction().await.map(|part| ViewFn::from(move || part.view())))}
             {deferred(in_cohort, async move || cohort::screen(cohort, in_cohort).await)}
             {deferred(in_training, async move || training::screens(workspace, owner.clone()).await)}
             <Working />

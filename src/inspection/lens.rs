@@ -14,6 +14,8 @@ const MARGIN: f64 = 20.0;
 const MIN_ZOOM: f64 = 0.3;
 /// The width of a patch, in CSS pixels, above which there is nothing more to see.
 const MAX_PATCH_WIDTH: f64 = 320.0;
+/// Likewise for a pixel of a picture, where that allows more.
+const MAX_PIXEL_WIDTH: f64 = 3.0;
 /// A patch that is stepped to is shown at least this wide.
 const READABLE_PATCH_WIDTH: f64 = 14.0;
 /// A place that is flown to is shown among this many patches on each side.
@@ -26,6 +28,8 @@ pub struct Lens {
     pub layout: Memo<Option<Arc<Layout>>>,
     /// The size of each pane in CSS pixels.
     pub viewport: RwSignal<Vec2>,
+    /// The width of a pixel of the picture under the map.
+    pub finest: RwSignal<Option<f64>>,
     /// `None` keeps the map fitted, through any change of the viewport.
     camera: RwSignal<Option<Camera>>,
     /// Where the camera is gliding to.
@@ -35,8 +39,8 @@ pub struct Lens {
 impl Lens {
     /// A fitted view, which is fitted again if the patches move.
     pub fn new(layout: Memo<Option<Arc<Layout>>>) -> Self {
-        let (camera, target) = Default::default();
-        let lens = Self { layout, viewport: RwSignal::new(Vec2::splat(1.0)), camera, target };
+        let (finest, camera, target) = Default::default();
+        let lens = Self { layout, viewport: RwSignal::new(Vec2::splat(1.0)), finest, camera, target };
         let extent = Memo::new(move |_| lens.extent());
         Effect::watch(move || extent.get(), move |_, _, _| camera.set(None), false);
         lens
@@ -137,8 +141,9 @@ impl Lens {
 
     fn zoomed(self, camera: Camera, factor: f64, anchor: Vec2) -> Camera {
         let (bounds, side) = self.extent();
-        let zoom =
-            (camera.zoom * factor).max(MIN_ZOOM * self.fitted().zoom).min(MAX_PATCH_WIDTH / side);
+        let for_picture = self.finest.get_untracked().map_or(0.0, |pixel| MAX_PIXEL_WIDTH / pixel);
+        let most = for_picture.max(MAX_PATCH_WIDTH / side);
+        let zoom = (camera.zoom * factor).max(MIN_ZOOM * self.fitted().zoom).min(most);
         let anchor = anchor - self.viewport.get_untracked() / 2.0;
         camera.zoomed_to(zoom, anchor).kept_over(bounds)
     }

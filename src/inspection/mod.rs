@@ -4,6 +4,7 @@ mod comparison;
 mod layers;
 mod lens;
 mod likeness;
+mod picture;
 mod region;
 mod subject;
 mod tissue;
@@ -23,7 +24,8 @@ pub use self::lens::Lens;
 pub use self::likeness::Likeness;
 pub use self::region::{Region, Stroke};
 pub use self::subject::Subject;
-pub use self::tissue::Tissue;
+pub use self::picture::Picture;
+pub use self::tissue::{Drawing, Tissue};
 pub use self::tools::{Tool, Tools};
 use crate::reactive::shared;
 use crate::workspace::{Shown, Tab, Workspace};
@@ -54,9 +56,10 @@ impl View {
         });
         let likeness = Likeness::new(subject, tab);
         let comparison = Comparison::new(subject, tab);
+        let lens = Lens::new(shared(move || subject.prediction().layout.clone()));
         Self {
-            lens: Lens::new(shared(move || subject.prediction().layout.clone())),
-            tissue: Tissue::new(subject),
+            lens,
+            tissue: Tissue::new(subject, lens),
             region: Region::new(subject, tools),
             layers: Layers::new(subject, likeness, comparison, tab),
             hovered: RwSignal::default(),

@@ -21,6 +21,8 @@ pub struct Subject {
 
     amended: Memo<Option<Arc<Prediction>>>,
     pub sheet: Memo<Sheet>,
+    /// As its picture states them.
+    pub microns_per_px: RwSignal<Option<f64>>,
     /// The workspace's, or as much of it as this result allows.
     pub look: Memo<Look>,
     /// The attention branch on show.
@@ -34,12 +36,18 @@ impl Subject {
             let own = computed();
             workspace.work.read().sheet(&own.name, own.patches()).cloned().unwrap_or_default()
         });
-        let amendments = Memo::new(move |_| workspace.work.read().amendments(&computed()));
+        let microns_per_px = RwSignal::default();
+        let amendments = Memo::new(move |_| {
+            let mut amendments = workspace.work.read().amendments(&computed());
+            let given = &mut amendments.calibration.microns_per_px;
+            *given = given.or(microns_per_px.get());
+            amendments
+        });
         let amended = shared(move || Some(amendments.get().apply(computed())));
         let prediction = move || amended.get().unwrap_or_else(computed);
         let look = Memo::new(move |_| workspace.look.get().fitted_to(&prediction()));
         let branch = Memo::new(move |_| look.get().branch_of(&prediction()));
-        Self { workspace, shown, amended, sheet, look, branch }
+        Self { workspace, shown, amended, sheet, microns_per_px, look, branch }
     }
 
     pub fn shown(self) -> Shown {

@@ -13,7 +13,16 @@ use crate::workspace::Shown;
 #[component]
 pub fn Findings(view: View) -> impl IntoView {
     let workspace = view.workspace;
-    let Shown { prediction, model, .. } = view.subject.shown();
+    let Shown { prediction, model, files, .. } = view.subject.shown();
+    let made = move || {
+        let (bag, is_saved) = workspace.made_bag(&files)?;
+        Some(view! {
+            <p class="made">
+                <span class="hint">{if is_saved { "Its features are saved." } else { "Its features are only in this page." }}</span>
+                <button class="button" on:click=move |_| workspace.save_bag(&bag)>"Save bag"</button>
+            </p>
+        })
+    };
 
     let size = prediction.layout.as_ref().map(|layout| match layout.patch_size() {
         Some(size) => format!(" of {} {}", words::length(size), layout.unit().symbol()),
@@ -38,6 +47,7 @@ pub fn Findings(view: View) -> impl IntoView {
                 {move || view! { <Verdict prediction=view.prediction() /> }}
                 {move || at_threshold(view).map(|text| view! { <p class="hint">{text}</p> })}
                 {move || misfit_work(view).map(|text| view! { <p class="caution">{text}</p> })}
+                {made}
             </section>
             <div class="details">
                 <Tabs view />

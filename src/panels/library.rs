@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use leptos::prelude::*;
 use milscope_core::catalog::SlideFiles;
 use milscope_core::cohort::Digest;
-use milscope_core::file::Entry;
+use milscope_core::file::{Entry, Role};
 use milscope_core::words;
 
 use super::models::Models;
@@ -54,7 +54,7 @@ pub fn Library() -> impl IntoView {
                 </ul>
                 {more(slide_count)}
                 <p class="empty" hidden={move || slide_count.get() > 0}>
-                    "Drop a dataset's folder, or features: " <code>".h5"</code> ", " <code>".pt"</code> ", "
+                    "Drop a slide, a dataset's folder, or features: " <code>".h5"</code> ", " <code>".pt"</code> ", "
                     <code>".npy"</code> " or " <code>".npz"</code>
                 </p>
             </section>
@@ -76,7 +76,7 @@ fn SlideRow(slide: SlideFiles, shared_names: Memo<HashSet<String>>) -> impl Into
     let workspace = expect_context::<Workspace>();
     let (id, needs_model) = (slide.id(), slide.needs_model());
     let is_shown =
-        move || workspace.shown.read().as_ref().is_some_and(|shown| shown.files.id() == id);
+        move || workspace.image.read().is_none() && workspace.shown.read().as_ref().is_some_and(|shown| shown.files.id() == id);
     let is_running =
         Memo::new(move |_| workspace.job.read().as_ref().is_some_and(|job| job.slide == id));
     let status = Memo::new(move |_| workspace.statuses.read().get(&id).cloned());
@@ -133,13 +133,15 @@ fn outcome(workspace: Workspace, digest: &Digest, is_computed: bool) -> String {
 
 #[component]
 fn UnpairedRow(entry: Entry) -> impl IntoView {
-    let Entry { file, role } = entry;
+    let (workspace, Entry { file, role }) = (expect_context::<Workspace>(), entry);
+    let (id, is_slide, own) = (file.id, role == Role::Picture, file.clone());
+    let is_shown = move || workspace.image.read().as_ref().is_some_and(|image| image.id == id);
     view! {
         <li>
-            <div class="item" title=file.path.clone()>
+            <button class="item" title=file.path.clone() disabled=!is_slide aria-current=move || is_shown().to_string() on:click=move |_| workspace.select_image(own.clone())>
                 <span class="name">{file.name().to_owned()}</span>
-                <span class="hint">{role.why_unpaired()}</span>
-            </div>
+                <span class="hint">{if is_slide { "No features of this name yet".to_owned() } else { role.why_unpaired() }}</span>
+            </button>
             <Close id=file.id name=file.name().to_owned() />
         </li>
     }

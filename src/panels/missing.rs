@@ -45,6 +45,7 @@ pub fn Missing() -> impl IntoView {
                     <span class="hint">{features}</span>
                 </li>
             </ul>
+            <p class="hint" hidden=move || workspace.in_example.get()>"No features yet? Drop the slide itself, and an encoder."</p>
             <p class="hint">"Files are read on this device. Nothing is uploaded."</p>
         </section>
     }

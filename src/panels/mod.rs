@@ -18,5 +18,6 @@ pub use self::findings::Findings;
 pub use self::library::Library;
 pub use self::missing::Missing;
 pub use self::notices::Notices;
+pub use self::setting::setting_field;
 pub use self::status::{StatusBar, Working};
 pub use self::tile::patch_thumbnail;

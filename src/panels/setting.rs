@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use milscope_core::model::ModelRef;
-use milscope_core::settings::Setting;
+use milscope_core::settings::{Key, Setting};
 
 use crate::workspace::Workspace;
 
@@ -10,9 +10,12 @@ use crate::workspace::Workspace;
 #[component]
 pub fn SettingField(model: ModelRef, setting: Setting) -> impl IntoView {
     let workspace = expect_context::<Workspace>();
-    let Setting { key, value, options } = setting;
-    let choose = move |event| workspace.choose(model.clone(), key, event_target_value(&event));
+    setting_field(setting, move |key, value| workspace.choose(model.clone(), key, value))
+}
 
+/// Shows a setting's value, and tells of another that is chosen.
+pub fn setting_field(Setting { key, value, options }: Setting, choose: impl Fn(Key, String) + 'static) -> impl IntoView {
+    let choose = move |event| choose(key, event_target_value(&event));
     let control = if options.is_empty() {
         view! { <input type="number" step="any" min="0" prop:value=value on:change=choose /> }
             .into_any()

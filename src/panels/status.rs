@@ -42,9 +42,9 @@ pub fn Working() -> impl IntoView {
 /// The engine and time of the result on screen.
 #[component]
 pub fn StatusBar() -> impl IntoView {
-    let shown = expect_context::<Workspace>().shown;
+    let Workspace { shown, image, .. } = expect_context();
     let run = move || {
-        let shown = shown.get()?;
+        let shown = shown.get().filter(|_| image.read().is_none())?;
         Some(view! {
             {if shown.model.is_some() { "Computed on " } else { "Read from the file" }}
             <strong>{shown.model.as_ref().map(|_| shown.prediction.engine.to_string())}</strong>

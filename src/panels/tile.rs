@@ -8,16 +8,10 @@ use crate::inspection::View;
 /// The square of the picture around `area`, if there is a picture.
 pub fn thumbnail(view: View, area: impl Fn() -> Option<Rect> + Send + 'static) -> impl IntoView {
     move || {
-        let (address, alignment) = view.tissue.picture()?;
-        let area = alignment.slide_from_picture.inverse().rect(area()?);
+        let area = view.tissue.placement.get()?.inverse().rect(area()?);
         let side = area.size().x.max(area.size().y);
-        let corner = area.centre() - Vec2::splat(side / 2.0);
-        let percent = |length: f64| format!("{}%", 100.0 * length / side);
-        Some(view! {
-            <span class="thumbnail">
-                <img src=address alt="" style:width=percent(alignment.size.x) style:left=percent(-corner.x) style:top=percent(-corner.y) />
-            </span>
-        })
+        let square = Rect::square(area.centre() - Vec2::splat(side / 2.0), side);
+        Some(view! { <span class="thumbnail">{view.tissue.drawing.get()?.thumbnail(square)}</span> })
     }
 }
 

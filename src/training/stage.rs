@@ -7,7 +7,7 @@ use milscope_core::words;
 
 use super::coach::{Coach, Scene};
 use super::plan::Obstacle;
-use crate::inspection::{Tissue, View};
+use crate::inspection::View;
 use crate::intake::made;
 use crate::keys;
 use crate::viewer::Viewer;
@@ -60,14 +60,14 @@ pub fn Stage(coach: Coach) -> impl IntoView {
 
 #[component]
 fn Live(coach: Coach, scene: Scene) -> impl IntoView {
-    let mut view = View {
+    let view = View {
         selected: coach.selected,
         ..View::new(coach.workspace, coach.tools, scene.shown.into())
     };
     if let Some(drawing) = scene.drawing
         && let Some(picture) = made("tissue.jpg", &drawing.jpeg)
     {
-        view.tissue = Tissue::placed(view.subject, &picture, drawing.alignment);
+        view.tissue.show(&picture, drawing.alignment);
     }
     coach.view.set(Some(view));
     on_cleanup(move || coach.view.set(None));

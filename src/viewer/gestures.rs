@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use milscope_core::geometry::Vec2;
-use web_sys::WheelEvent;
+use leptos::html::Div;
+use leptos::prelude::*;
+use web_sys::{MouseEvent, WheelEvent};
 
 /// A press that travels further than this many CSS pixels is a drag, not a click.
 const CLICK_SLACK: f64 = 5.0;
@@ -52,6 +54,13 @@ impl Gesture {
         let centre = sum / self.pointers.len().max(1) as f64;
         (centre, positions().map(|position| (position - centre).length()).sum())
     }
+}
+
+/// Where an event is within an element.
+pub fn position_in(element: NodeRef<Div>, event: &MouseEvent) -> Vec2 {
+    let corner = element.get_untracked().map(|element| element.get_bounding_client_rect());
+    let corner = corner.map(|rect| Vec2::new(rect.left(), rect.top())).unwrap_or_default();
+    Vec2::new(event.client_x().into(), event.client_y().into()) - corner
 }
 
 /// The zoom for one wheel event. Browsers report a pinch on a trackpad as Ctrl and the wheel.

@@ -1,5 +1,6 @@
 //! The maps, in linked panes.
 
+mod bare;
 mod captions;
 mod display;
 mod gestures;
@@ -18,11 +19,13 @@ mod toolbar;
 use leptos::prelude::*;
 
 use self::captions::{Caveat, OutlineKey, Readout};
-pub use self::legend::ramp;
+pub use self::bare::BareMap;
+pub use self::legend::{LegendView, ramp};
+pub use self::plate::{Ink, css_transform};
 use self::pane::Pane;
 use self::ranked::Ranked;
-
 use self::toolbar::Toolbar;
+pub use self::toolbar::zoom_buttons;
 use crate::inspection::View;
 
 /// The middle of the page: maps where there are coordinates, and a ranking where there are none.

@@ -12,19 +12,6 @@ use crate::inspection::{Lens, View};
 /// The most room that a scale bar takes, in CSS pixels.
 const SCALE_BAR_ROOM: f64 = 120.0;
 
-/// The picture of the tissue.
-#[component]
-pub fn Underlay(view: View) -> impl IntoView {
-    move || {
-        let (address, alignment) = view.tissue.picture()?;
-        let transform =
-            move || css_transform(view.lens.screen_from_slide() * alignment.slide_from_picture);
-        Some(
-            view! { <img class="tissue" src=address alt="" decoding="async" style:transform=transform /> },
-        )
-    }
-}
-
 /// A frame around an area of its parent.
 #[component]
 pub fn Frame(area: Memo<Option<Rect>>, kind: &'static str) -> impl IntoView {

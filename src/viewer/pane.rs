@@ -12,10 +12,11 @@ use milscope_render::Paint;
 use wasm_bindgen::prelude::*;
 use web_sys::{MouseEvent, PointerEvent, ResizeObserver, WheelEvent};
 
+use super::gestures::position_in;
 use super::hand::Hand;
 use super::legend::LegendView;
 use super::minimap::Minimap;
-use super::overlays::{Frame, Lasso, Outline, Ruler, Underlay, tooltip};
+use super::overlays::{Frame, Lasso, Outline, Ruler, tooltip};
 use super::plate::Ink;
 use super::surface::Surface;
 use crate::inspection::{Layers, PaneKind, Tool, View};
@@ -55,11 +56,7 @@ pub fn Pane(view: View, kind: PaneKind) -> impl IntoView {
         Some(Rect::square(centre, 0.0).grown(view.tools.brush_radius.get().into()))
     });
 
-    let position = move |event: &MouseEvent| {
-        let corner = map.get_untracked().map(|map| map.get_bounding_client_rect());
-        let corner = corner.map(|rect| Vec2::new(rect.left(), rect.top())).unwrap_or_default();
-        Vec2::new(event.client_x().into(), event.client_y().into()) - corner
-    };
+    let position = move |event: &MouseEvent| position_in(map, event);
     let press = move |event: PointerEvent| {
         if let (0 | 1, Some(map)) = (event.button(), map.get_untracked()) {
             map.set_pointer_capture(event.pointer_id()).unwrap_or_default();
@@ -92,7 +89,7 @@ pub fn Pane(view: View, kind: PaneKind) -> impl IntoView {
                 on:wheel=move |event: WheelEvent| hand.wheel(&event, position(&event))
                 on:keydown=move |event| hand.key(&event)
             >
-                {is_slide.then(|| view! { <Underlay view /> })}
+                {move || view.tissue.drawing.get().filter(|_| is_slide).map(|drawing| drawing.underlay())}
                 <Surface lens ink=colours pixel_ratio kind="layer" />
                 <Surface lens ink=outlines pixel_ratio kind="annotations" />
                 <Surface lens ink=region pixel_ratio kind="region" />
@@ -124,7 +121,7 @@ fn axes(view: View) -> Option<impl IntoView> {
 }
 
 /// Keeps `size` equal to the element's, and gives the screen's pixels per CSS pixel.
-fn measure(element: NodeRef<Div>, size: RwSignal<Vec2>) -> ReadSignal<f64> {
+pub fn measure(element: NodeRef<Div>, size: RwSignal<Vec2>) -> ReadSignal<f64> {
     let (pixel_ratio, set_pixel_ratio) = signal(window().device_pixel_ratio());
     let update = move || {
         let Some(element) = element.try_get_untracked().flatten() else {

@@ -16,17 +16,18 @@ pub fn Placement(view: View) -> impl IntoView {
     let resolve = move |size: Option<f64>| {
         subject.edit(|sheet| sheet.calibration.microns_per_px = size.filter(|&size| size > 0.0));
     };
+    let microns = move || view.lens.layout.get()?.microns_per_px();
     let is_physical =
         view.prediction().layout.as_ref().is_some_and(|layout| layout.unit() != Unit::Grid);
     let has_picture = Memo::new(move |_| view.tissue.placement.read().is_some());
     let hint = format!(
-        "For the tissue under the map, drop a picture of the whole slide named {}.jpg or .png.",
+        "For the tissue under the map, drop the slide or a picture of it, named {}.svs, .tif, .jpg or .png.",
         view.prediction().name
     );
     view! {
         <h2>"This slide"</h2>
         {check("Swap x and y", move || calibration().swap_axes, swap)}
-        {is_physical.then(|| number("µm per pixel", "any", move || calibration().microns_per_px, resolve))}
+        {is_physical.then(|| number("µm per pixel", "any", microns, resolve))}
         <Show when=move || has_picture.get() fallback=move || view! { <p class="hint">{hint.clone()}</p> }>
             <Picture view />
         </Show>
@@ -52,6 +53,7 @@ fn Picture(view: View) -> impl IntoView {
         Some(match view.tissue.found.get()?.basis {
             _ if is_by_hand() => "Placed by hand.",
             Basis::Stated => "Aligned by the slide's stated size.",
+            Basis::Slide => "This is the slide that the patches were cut from.",
             Basis::Tissue => "Aligned by matching the patches to the tissue.",
             Basis::Unknown => "Not aligned: its scale could not be inferred.",
         })

@@ -104,12 +104,16 @@ fn tools(view: View) -> AnyView {
 }
 
 fn zoom(view: View) -> AnyView {
-    let lens = move || view.main_lens();
+    let fit = move || [view.lens, view.likeness.lens].into_iter().for_each(Lens::fit);
+    zoom_buttons(move || view.main_lens(), fit)
+}
+
+pub fn zoom_buttons(lens: impl Fn() -> Lens + Copy + 'static, fit: impl Fn() + 'static) -> AnyView {
     view! {
         <div class="segmented zoom" role="group" aria-label="Zoom">
             <button aria-label="Zoom out" title="Zoom out (−)" on:click=move |_| lens().zoom(ZOOM_STEP.recip(), None)>"−"</button>
             <button aria-label="Zoom in" title="Zoom in (+)" on:click=move |_| lens().zoom(ZOOM_STEP, None)>"+"</button>
-            <button title="Show the whole slide (0)" on:click=move |_| [view.lens, view.likeness.lens].into_iter().for_each(Lens::fit)>"Fit"</button>
+            <button title="Show the whole slide (0)" on:click=move |_| fit()>"Fit"</button>
         </div>
     }
     .into_any()

@@ -5,19 +5,19 @@ use wasm_split_helpers::SplitLoaderError;
 
 use crate::reactive::follow;
 
+pub const NOT_FETCHED: &str = "This part of Milscope could not be fetched; reload the page.";
+
 /// What `load` gives, once it has first been wanted. A failure is tried again the next time.
 pub fn deferred(
     is_wanted: Memo<bool>,
     load: impl AsyncFn() -> Result<ViewFn, SplitLoaderError> + 'static,
 ) -> impl IntoView {
-    const FAILED: &str = "This part of Milscope could not be fetched; reload the page.";
-
     let part = RwSignal::new(Err("Loading…"));
     follow(
         move || is_wanted.get(),
         async move |is_wanted| {
             if is_wanted && part.read_untracked().is_err() {
-                part.set(load().await.map_err(|_| FAILED));
+                part.set(load().await.map_err(|_| NOT_FETCHED));
             }
         },
     );

@@ -21,23 +21,25 @@ use super::program::Program;
 /// More would mostly wait for the browser to read the file, and each holds a copy of the model.
 const MOST_WORKERS: usize = 8;
 
+/// How many workers should compute at once: one for each core, as `?workers=` allows.
+pub fn cores() -> usize {
+    let asked = crate::address::query("workers").pop().and_then(|count| count.parse().ok());
+    (window().navigator().hardware_concurrency() as usize).min(asked.unwrap_or(MOST_WORKERS))
+}
+
 pub struct Crew {
     pub lead: Post,
     helpers: Vec<Post>,
 }
 
 impl Crew {
-    /// Starts a worker for each core, as `?workers=` allows.
     pub fn start(program: &Rc<Program>) -> Self {
-        let asked = crate::address::query("workers").pop().and_then(|count| count.parse().ok());
-        let cores = window().navigator().hardware_concurrency() as usize;
         let start = |_| {
             let post = Post::new(Rc::clone(program));
             post.warm_up();
             post
         };
-        let count = cores.min(asked.unwrap_or(MOST_WORKERS));
-        Self { lead: start(0), helpers: (1..count).map(start).collect() }
+        Self { lead: start(0), helpers: (1..cores()).map(start).collect() }
     }
 
     /// Runs a model on a slide. The error is the cause of a crash.

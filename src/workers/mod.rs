@@ -2,6 +2,7 @@
 
 mod adapter;
 mod crew;
+mod encoders;
 mod gpu;
 mod link;
 mod post;
@@ -20,6 +21,7 @@ use milscope_render::Order;
 use web_sys::File;
 
 use self::crew::Crew;
+pub use self::encoders::Encoders;
 use self::gpu::Gpu;
 use self::post::Post;
 use self::program::Program;
@@ -35,12 +37,14 @@ pub struct Workers {
     crew: Crew,
     gpu: Gpu,
     exporter: Post,
+    /// There is one exporter, since it keeps the slide that is being looked at.
+    exporting: Turns,
 }
 
 impl Workers {
     /// Starts the CPU workers and looks for a GPU.
     pub fn start() -> Self {
-        let program = Rc::new(Program::for_cpu());
+        let program = Rc::new(Program::for_cpu("worker-cpu", "worker-cpu-relaxed"));
         let reader = Post::new(Rc::clone(&program));
         reader.warm_up();
         Self {
@@ -49,6 +53,7 @@ impl Workers {
             crew: Crew::start(&program),
             gpu: Gpu::look(),
             exporter: Post::new(Program::new("worker-export")),
+            exporting: Turns::default(),
         }
     }
 
@@ -83,8 +88,9 @@ impl Workers {
         self.crew.lead.call_twice(request, &self.attachments(request), progress).await
     }
 
-    /// Has a picture placed or a file written.
+    /// Has a picture read or a file written.
     pub async fn fulfil(&self, order: &Order) -> Result<Response, String> {
+        let _turn = self.exporting.take().await;
         self.exporter.call_twice(order, &self.attachments(order), &drop).await
     }
 

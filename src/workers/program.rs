@@ -32,10 +32,10 @@ impl Program {
         Self { name, module: RefCell::default() }
     }
 
-    /// The fastest CPU worker that this browser can run.
-    pub fn for_cpu() -> Self {
+    /// The faster of two builds of a worker, if this browser can run that.
+    pub fn for_cpu(plain: &'static str, relaxed: &'static str) -> Self {
         let is_relaxed = WebAssembly::validate(&Uint8Array::from(RELAXED_SIMD_PROBE)) == Ok(true);
-        Self::new(if is_relaxed { "worker-cpu-relaxed" } else { "worker-cpu" })
+        Self::new(if is_relaxed { relaxed } else { plain })
     }
 
     /// Its wasm, which is fetched now unless it has been, or that failed.

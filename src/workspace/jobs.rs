@@ -85,7 +85,12 @@ impl Workspace {
         Some(finding)
     }
 
-    /// Has a picture placed or a file written. A failure is blamed on `file` in a notice.
+    /// Waits until the thumbnails that were asked for earlier are drawn.
+    pub async fn turn_for_thumbnail(self) -> impl Drop {
+        self.backstage().thumbnails.take().await
+    }
+
+    /// Has a picture read or a file written. A failure is blamed on `file` in a notice.
     pub async fn order(self, order: &Order, file: &FileRef) -> Option<Response> {
         self.noting_faults(file, self.backstage().workers.fulfil(order).await)
     }
@@ -158,7 +163,12 @@ impl Workspace {
             Ok(response) => return Some(response),
             Err(cause) => crashed(file, &cause),
         };
-        self.notices.write().push(problem);
+        self.note(problem);
         None
+    }
+
+    /// Shows a problem, unless it is shown already.
+    pub fn note(self, problem: Problem) {
+        self.notices.maybe_update(|all| (!all.contains(&problem)).then(|| all.push(problem)).is_some());
     }
 }

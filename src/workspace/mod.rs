@@ -1,6 +1,7 @@
 //! Everything that is open, as signals, and the actions that change it.
 
 mod example;
+mod images;
 mod jobs;
 mod models;
 mod notebook;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::AbortHandle;
+use futures::lock::Mutex;
 use leptos::prelude::*;
 use milscope_core::catalog::{Catalog, SlideFiles, SlideId};
 use milscope_core::cohort::Digest;
@@ -29,6 +31,7 @@ use milscope_core::work::Work;
 use milscope_render::Thumbnail;
 use web_sys::File;
 
+pub use self::images::Extracts;
 pub use self::models::{Model, Question};
 pub use self::place::{Place, Screen, Tab};
 use self::recent::Recent;
@@ -94,6 +97,10 @@ pub struct Workspace {
     pub model: RwSignal<Option<Model>>,
     /// The result on screen. Only another result replaces it, never a failure.
     pub shown: RwSignal<Option<Shown>>,
+    /// The slide without a bag that is on screen in its place.
+    pub image: RwSignal<Option<FileRef>>,
+    /// The bags that the page has made, and whether each has been saved.
+    pub made_bags: RwSignal<Vec<(File, bool)>>,
     /// What went wrong since the user last acted.
     pub notices: RwSignal<Vec<Problem>>,
     /// The files, models aside, that could not be listed and have not been opened again since.
@@ -119,6 +126,11 @@ struct Backstage {
     /// Drops are taken in one at a time, so that later ones see the files of earlier ones.
     opening: Turns,
     computing: Turns,
+    /// So that thumbnails leave every other turn at the worker to the view.
+    thumbnails: Turns,
+    extraction: Mutex<Option<Arc<dyn Extracts>>>,
+    /// That of the whole page.
+    owner: Owner,
     running: RefCell<Vec<AbortHandle>>,
     recent: RefCell<Recent>,
     /// Counts the user's requests to see something. Only the latest may change what is shown.
@@ -134,6 +146,9 @@ impl Workspace {
             workers: Workers::start(),
             opening: Turns::default(),
             computing: Turns::default(),
+            thumbnails: Turns::default(),
+            extraction: Mutex::default(),
+            owner: Owner::current().unwrap_or_default(),
             running: RefCell::default(),
             recent: RefCell::default(),
             wish: Cell::default(),
@@ -145,6 +160,8 @@ impl Workspace {
             models: RwSignal::default(),
             model: RwSignal::default(),
             shown: RwSignal::default(),
+            image: RwSignal::default(),
+            made_bags: RwSignal::default(),
             notices: RwSignal::default(),
             unread: RwSignal::default(),
             job: RwSignal::default(),
@@ -170,6 +187,7 @@ impl Workspace {
     /// Shows a slide, computing it first if need be.
     pub fn select_slide(self, id: SlideId) {
         self.notices.set(Vec::new());
+        self.image.set(None);
         self.go_to(Screen::Slide);
         let slide = self.catalog.read_untracked().slide(id).cloned();
         self.run_in_background(Vec::from_iter(slide));
@@ -178,6 +196,7 @@ impl Workspace {
     /// Closes a slide, or forgets a file that has none.
     pub fn close(self, id: usize) {
         self.catalog.write().remove(id);
+        self.image.maybe_update(|image| image.take_if(|file| file.id == id).is_some());
         self.backstage().recent.borrow_mut().forget(id);
         if self.shown_slide() == Some(id) {
             self.shown.set(None);
@@ -190,6 +209,7 @@ impl Workspace {
     pub fn close_all(self) {
         self.cancel();
         self.shown.set(None);
+        self.image.set(None);
         self.catalog.set(Catalog::default());
         self.unread.set(Vec::new());
     }
@@ -219,7 +239,7 @@ impl Workspace {
 }
 
 /// The problem to report when a worker crashed on `file`, and so did its replacement.
-fn crashed(file: &FileRef, cause: &str) -> Problem {
+pub fn crashed(file: &FileRef, cause: &str) -> Problem {
     file.problem(format_args!(
         "The engine stopped while working on this file ({cause}); reload the page and try again."
     ))

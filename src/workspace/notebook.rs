@@ -51,7 +51,8 @@ impl Workspace {
     /// Has the browser ask before the page is left with work that is not saved.
     pub fn guard_unsaved_work(self) {
         window_event_listener(ev::beforeunload, move |event| {
-            if !self.is_saved.get_untracked() {
+            let is_unsaved = |slide| matches!(untrack(|| self.made_bag(slide)), Some((_, false)));
+            if !self.is_saved.get_untracked() || self.catalog.read_untracked().slides().any(is_unsaved) {
                 event.prevent_default();
             }
         });

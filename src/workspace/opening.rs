@@ -10,6 +10,7 @@ use milscope_core::prediction::Prediction;
 use milscope_core::settings::Choices;
 
 use super::example::adds_to_example;
+use super::images::Arrivals;
 use super::running::Batch;
 use super::{Model, Screen, Workspace, crashed};
 use crate::intake::{Intake, NamedFile};
@@ -59,27 +60,41 @@ impl Workspace {
         });
     }
 
-    /// Opens files and runs the slides among them, or all slides if they bring only a model.
-    /// `each` is given every result.
-    pub async fn open(self, intake: Intake, each: impl FnMut(&Prediction)) -> Outcome {
+    /// Opens files and runs the slides among them, or all slides if they bring only a model. A bag that
+    /// can be made of them is opened in turn. `each` is given every result.
+    pub async fn open(self, intake: Intake, mut each: impl FnMut(&Prediction)) -> Outcome {
+        let (mut outcome, mut next) = (Outcome::default(), Some(intake));
+        while let Some(intake) = next.take() {
+            let arrivals = self.open_once(intake, &mut outcome, &mut each).await;
+            match self.receive(arrivals).await {
+                Ok(made) => next = made,
+                Err(problem) => self.note(outcome.problems.push_mut(problem).clone()),
+            }
+        }
+        outcome
+    }
+
+    async fn open_once(self, intake: Intake, outcome: &mut Outcome, each: impl FnMut(&Prediction)) -> Arrivals {
         let backstage = self.backstage();
-        let turn = backstage.opening.take().await;
-        let (mut outcome, screen) = (Outcome::default(), intake.screen);
+        let (turn, screen) = (backstage.opening.take().await, intake.screen);
         let had_results =
             !self.in_example.get_untracked() && !self.statuses.read_untracked().is_empty();
-        let batch = self.while_listing(self.take_in(intake, &mut outcome.problems)).await;
+        let (batch, arrivals) = self.while_listing(self.take_in(intake, &mut outcome.problems)).await;
         self.notices.set(outcome.problems.clone());
         let is_training = self.place.read_untracked().view == Screen::Train;
         if let Some(screen) = screen.or_else(|| batch.screen(had_results).filter(|_| !is_training))
         {
             self.go_to(screen);
         }
+        if let Some(slide) = arrivals.slides.first() {
+            self.select_image(slide.clone());
+        }
         let catalog = self.catalog.read_untracked();
         outcome.unpaired = catalog.unpaired().map(|entry| entry.file.path.clone()).collect();
         drop((catalog, turn));
 
-        self.run(batch, &mut outcome, each).await;
-        outcome
+        self.run(batch, outcome, each).await;
+        arrivals
     }
 
     async fn while_listing<T>(self, work: impl Future<Output = T>) -> T {
@@ -90,7 +105,7 @@ impl Workspace {
     }
 
     /// Lists the files, and decides what to run.
-    async fn take_in(self, intake: Intake, problems: &mut Vec<Problem>) -> Batch {
+    async fn take_in(self, intake: Intake, problems: &mut Vec<Problem>) -> (Batch, Arrivals) {
         problems.extend(intake.problems);
         let is_anew = |old: &FileRef| {
             intake.files.iter().any(|new| new.path.rsplit('/').next() == Some(old.name()))
@@ -104,14 +119,19 @@ impl Workspace {
         let has_data =
             !(data.iter().all(|entry| adds_to_example(entry)) && recognised.tables.is_empty());
         let files = brought.into_iter().map(|entry| entry.file.clone()).collect();
-        let (models, refusals) = self.open_models(files, &intake.choices).await;
+        let (for_encoder, choices) = intake.choices.into_iter().partition(|(key, _)| key.is_of_encoder());
+        let (models, refusals) = self.open_models(files, &choices).await;
         let was_refused = !refusals.is_empty();
         if has_data || !models.is_empty() {
             self.leave_example();
         }
-        let before = self.catalog.get_untracked();
+        let (before, entries) = (self.catalog.get_untracked(), recognised.entries.clone());
         let Added { mut slides, problems: found, .. } = self.catalog.write().add(recognised);
         problems.extend(found);
+        let arrivals = Arrivals::among(&entries, &self.catalog.read_untracked(), for_encoder);
+        if arrivals.slides.is_empty() && slides.iter().any(|slide| before.slide(slide.id()).is_none()) {
+            self.image.set(None);
+        }
         let unread = problems.iter().filter(|problem| !may_be_a_model(problem, &slides));
         self.unread.write().extend(unread.map(|problem| FileRef::new(0, &problem.file)));
         problems.extend(refusals);
@@ -130,7 +150,7 @@ impl Workspace {
         }
         // The first goes on screen, and a prediction is of more interest than old scores.
         slides.sort_by_key(|slide| !slide.needs_model());
-        Batch { before, ..Batch::new(slides, self.model_in_use().filter(|_| !in_doubt)) }
+        (Batch { before, ..Batch::new(slides, self.model_in_use().filter(|_| !in_doubt)) }, arrivals)
     }
 
     /// Pictures change no result, so of their slides only one is run, to be shown: that on screen
@@ -169,7 +189,8 @@ impl Workspace {
         (models, refusals)
     }
 
-    pub(super) async fn recognise(self, files: Vec<NamedFile>) -> Recognised {
+    /// Holds files, and finds out what is in them.
+    pub async fn recognise(self, files: Vec<NamedFile>) -> Recognised {
         let backstage = self.backstage();
 
         let hold = |NamedFile { path, file, came_with_folder }| FileRef {

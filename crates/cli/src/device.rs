@@ -46,10 +46,15 @@ impl Device {
         let bags = slides.into_iter().filter(|slide| slide.needs_model());
         let work =
             bags.map(|slide| disk.size(&slide.bag)).sum::<u64>().saturating_mul(passes as u64);
+        Self::for_work(choice, work >= WORTH_A_GPU)
+    }
+
+    /// Starts it, for work that is long enough for a GPU or is not.
+    pub fn for_work(choice: Choice, is_long: bool) -> anyhow::Result<Self> {
         let start = || guarded(|| Ok(block_on(start_gpu(choice))?));
         let engine = match choice {
             Choice::Cpu => Engine::cpu(),
-            Choice::Auto if work < WORTH_A_GPU => Engine::cpu(),
+            Choice::Auto if !is_long => Engine::cpu(),
             Choice::Auto => start().unwrap_or_else(|_| Engine::cpu()),
             Choice::Gpu => start().map_err(|cause| unusable(&cause))?,
         };

@@ -8,13 +8,16 @@ use std::process::ExitCode;
 use milscope_core::annotation::Annotations;
 use milscope_core::catalog::{Catalog, Facts};
 use milscope_core::file::{FileRef, Problem, Role};
+use milscope_core::pyramid::{Level, Pyramid};
 use milscope_core::recipe::Provenance;
 use milscope_core::words;
-use milscope_engine::{Files, recognise};
+use milscope_engine::extract::RECORD;
+use milscope_engine::{Files, open_picture, recognise};
 use milscope_formats::{
     Bag, Contents, Patches, read_annotations, read_layout, read_scores, read_slide_label,
 };
 use milscope_models::Blueprint;
+use serde_json::json;
 
 use crate::disk::{Disk, load_model};
 use crate::settings::Settings;
@@ -26,18 +29,27 @@ const LISTED: usize = 24;
 /// The command line of `milscope info`.
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Models, bags, tables or dataset folders
+    /// Slides, models, bags, tables or dataset folders
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+
+    /// Print each slide's levels and resolution as a line of JSON
+    #[arg(long)]
+    json: bool,
 
     #[command(flatten)]
     settings: Settings,
 }
 
 /// Says all that can be said of each path, and fails if any cannot be used.
-pub fn run(Arguments { paths, settings }: &Arguments) -> anyhow::Result<ExitCode> {
+pub fn run(Arguments { paths, json, settings }: &Arguments) -> anyhow::Result<ExitCode> {
     let mut are_sound = true;
     for (index, path) in paths.iter().enumerate() {
+        if *json {
+            let described = describe_slide(path).inspect_err(terminal::report);
+            are_sound &= described.as_ref().ok().map(terminal::print_json).transpose()?.is_some();
+            continue;
+        }
         let mut sheet = Sheet::default();
         let problems = if path.is_dir() {
             sheet.folder(path)
@@ -60,6 +72,16 @@ pub fn run(Arguments { paths, settings }: &Arguments) -> anyhow::Result<ExitCode
     Ok(ExitCode::from(u8::from(!are_sound)))
 }
 
+fn describe_slide(path: &Path) -> Result<serde_json::Value, Problem> {
+    let mut disk = Disk::default();
+    let file = disk.add(path);
+    let Pyramid { format, levels, pixel_size } = open_picture(&disk, &file)?.pyramid().clone();
+    let (mpp_x, mpp_y) = pixel_size.map(|size| (size.x, size.y)).unzip();
+    Ok(
+        json!({ "file": file.path, "format": format, "levels": levels, "mpp_x": mpp_x, "mpp_y": mpp_y }),
+    )
+}
+
 /// Facts about a path, each under a name.
 #[derive(Default)]
 struct Sheet(Vec<(&'static str, String)>);
@@ -74,6 +96,9 @@ impl Sheet {
         let mut disk = Disk::default();
         let file = disk.add(path);
         let contents = disk.contents(&file).map_err(|cause| file.problem(cause))?;
+        if contents.document == Some(Role::Picture) {
+            return open_picture(&disk, &file).map(|slide| self.slide(slide.pyramid()));
+        }
         self.say("Format", [contents.format.to_owned()]);
         let role =
             milscope_formats::recognise(&file, &contents).map_err(|cause| file.problem(cause));
@@ -101,6 +126,21 @@ impl Sheet {
             self.arrays(&contents);
         }
         outcome
+    }
+
+    fn slide(&mut self, Pyramid { format, levels, pixel_size }: &Pyramid) {
+        self.say("Format", [format.clone()]);
+        self.say("Holds", [Role::Picture.to_string()]);
+        let size = pixel_size.map(|size| format!("{:.4} × {:.4} µm", size.x, size.y));
+        self.say("Pixel size", [size.unwrap_or_else(|| "not stated".to_owned())]);
+        let levels =
+            levels.iter().enumerate().map(|(index, Level { width, height, downsample })| {
+                format!(
+                    "{index}: {width} × {height}, downsampled by {}",
+                    words::length(*downsample)
+                )
+            });
+        self.say("Levels", levels);
     }
 
     fn model(&mut self, blueprint: &Blueprint) {
@@ -137,6 +177,7 @@ impl Sheet {
                 let bag = Bag::open(contents)?;
                 self.say("Features", [format!("{} for each patch", bag.width())]);
                 self.say("Encoder", bag.encoder().map(str::to_owned));
+                self.say("Made with", contents.text(RECORD).map(str::to_owned));
                 self.patches(file, contents, bag.patches(), role)?;
             }
             Role::Scores => self.patches(file, contents, &read_scores(file, contents)?.0, role)?,
@@ -148,7 +189,7 @@ impl Sheet {
                 let rows = contents.slides.as_deref().unwrap_or_default();
                 self.slides(&Vec::from_iter(rows.iter().map(|(_, facts)| facts)));
             }
-            Role::Model | Role::PatchLabels | Role::Picture | Role::Annotations | Role::Work => {}
+            _ => {}
         }
         Ok(())
     }

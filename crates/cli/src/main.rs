@@ -2,11 +2,14 @@
 
 mod atomic;
 mod convert;
+mod crop;
 mod dataset;
 mod device;
 mod disk;
 mod evaluate;
+mod extract;
 mod info;
+mod numbers;
 mod outputs;
 mod overrides;
 mod predict;
@@ -37,8 +40,12 @@ struct Cli {
 enum Command {
     /// Run a model on slides, and show what it predicts and where it looked
     Predict(predict::Arguments),
+    /// Make a bag of features of each whole-slide image
+    Extract(extract::Arguments),
     /// Say what a file or a dataset folder holds
     Info(info::Arguments),
+    /// Save a part of a whole-slide image as a PNG
+    Crop(crop::Arguments),
     /// Write a checkpoint as a model file, with the names of its classes and encoder
     Convert(convert::Arguments),
     /// Train attention MIL on a dataset's folder
@@ -55,6 +62,8 @@ fn main() -> ExitCode {
     rayon::ThreadPoolBuilder::new().use_current_thread().build_global().unwrap_or_default();
     let outcome = match Cli::parse_from(with_hyphens(std::env::args_os())).command {
         Command::Predict(arguments) => predict::run(&arguments),
+        Command::Extract(arguments) => extract::run(&arguments),
+        Command::Crop(arguments) => crop::run(&arguments),
         Command::Info(arguments) => info::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Train(arguments) => train::run(&arguments),

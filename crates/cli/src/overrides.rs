@@ -10,7 +10,7 @@ use milscope_core::model::ModelInfo;
 use milscope_core::prediction::{Amendments, Prediction};
 use milscope_core::work::Work;
 
-use crate::outputs::positive;
+use crate::numbers::positive;
 
 /// Options that overrule saved work.
 #[derive(clap::Args)]

@@ -99,7 +99,9 @@ impl Run<'_> {
         let slides = self.gather_slides();
         if slides.is_empty() {
             if self.report.errors.is_empty() {
-                bail!("None of these files holds features; name at least one feature bag.");
+                bail!(
+                    "None of these files holds features; name at least one feature bag, which `milscope extract` makes of a slide."
+                );
             }
             return Ok(());
         }
@@ -152,7 +154,15 @@ impl Run<'_> {
         let other_models = (added.models.iter())
             .filter(|file| !file.came_with_folder && !is_the_model(&file.path))
             .map(|file| file.problem("This is a model, not a slide; give it with --model."));
-        for problem in unlisted.into_iter().chain(added.problems).chain(other_models) {
+        let encoders = (added.encoders.iter())
+            .filter(|own| own.role == Role::Encoder && !own.file.came_with_folder)
+            .map(|own| {
+                own.file
+                    .problem("This is a patch encoder; make bags with it by `milscope extract`.")
+            });
+        for problem in
+            unlisted.into_iter().chain(added.problems).chain(other_models).chain(encoders)
+        {
             self.fail(problem);
         }
         for entry in catalog.unpaired() {

@@ -69,7 +69,7 @@ fn tridents_layout_pairs_patches_with_pickled_features() {
 fn a_folder_with_nothing_to_open_or_an_unreadable_table_of_labels_says_so() {
     let desk = Desk::new();
     desk.write("d/notes.txt", "nothing here");
-    assert!(desk.run("predict d").stderr.contains("d: This folder holds no features"));
+    assert!(desk.run("predict d").stderr.contains("d: This folder holds no slides"));
     desk.write("d/labels.csv", "specimen,grade\na,1\n");
     assert!(desk.run("predict d").stderr.contains("`slide_id,label` for labels"));
 }

@@ -3,8 +3,8 @@
 use crate::file::FileRef;
 
 /// Words that say who made or ran an encoder, not which it is.
-const INCIDENTAL: [&str; 7] =
-    ["stamp", "marugoto", "extract", "mahmood", "mahmoodlab", "xiyuewang", "timm"];
+const INCIDENTAL: [&str; 9] =
+    ["stamp", "marugoto", "extract", "mahmood", "mahmoodlab", "xiyuewang", "timm", "tv", "in1k"];
 
 /// Whether two names can only be of the same encoder, such as `uni_v1` and `MahmoodLab/UNI`.
 pub fn same(a: &str, b: &str) -> bool {
@@ -49,7 +49,7 @@ mod tests {
 
     #[test]
     fn spellings_of_one_encoder_match_and_its_relatives_do_not() {
-        let encoders: [&[&str]; 9] = [
+        let encoders: [&[&str]; 10] = [
             &["dinov2s", "facebook/dinov2-small"],
             &["DINOv2-base"],
             &["UNI", "uni_v1", "MahmoodLab/UNI", "mahmood-uni-1a2b3c4d"],
@@ -57,8 +57,9 @@ mod tests {
             &["conch_v1", "CONCH"],
             &["conch_v15", "conch1_5", "CONCH v1.5"],
             &["ctranspath", "STAMP-extract-001_01-10-2023_xiyuewang-ctranspath-7c998680"],
-            &["resnet50", "ResNet-50"],
+            &["resnet50", "ResNet-50", "timm/resnet50.tv_in1k"],
             &["resnet50_bt"],
+            &["timm/resnet50.a1_in1k"],
         ];
         let named =
             || (0..).zip(encoders).flat_map(|(id, names)| names.iter().map(move |name| (id, name)));

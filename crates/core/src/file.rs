@@ -69,6 +69,10 @@ pub enum Role {
     Annotations,
     /// Names, regions, notes and settings that the page has saved.
     Work,
+    /// The weights of a network that makes features of a patch.
+    Encoder,
+    /// What was published beside those.
+    EncoderConfig,
 }
 
 impl Role {
@@ -106,6 +110,8 @@ impl fmt::Display for Role {
             Self::Picture => "tissue picture",
             Self::Annotations => "annotations",
             Self::Work => "saved work",
+            Self::Encoder => "patch encoder",
+            Self::EncoderConfig => "encoder's configuration",
         })
     }
 }

@@ -11,11 +11,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalog::{Recognised, SlideFiles};
 use crate::embedding::Scatter;
+use crate::extraction::{Grid, TilingError, Yield};
 use crate::file::{FileRef, Problem};
+use crate::geometry::{Rect, Vec2};
 use crate::model::{ModelInfo, ModelRef};
 use crate::part::Part;
 use crate::picture::Alignment;
 use crate::prediction::Prediction;
+use crate::pyramid::Pyramid;
 use crate::training::live::News;
 use crate::what_if::{Outputs, Selection};
 
@@ -144,6 +147,22 @@ pub enum Response {
     Probed(Finding),
     /// A picture has been placed.
     Aligned(Alignment),
+    /// A slide has been opened.
+    Opened(Pyramid),
+    /// A part of a picture has been drawn.
+    Glimpsed {
+        /// The drawing.
+        #[serde(with = "serde_bytes")]
+        png: Vec<u8>,
+        /// In its own pixels.
+        size: Vec2,
+        /// What it shows, in the picture's.
+        area: Rect,
+    },
+    /// A slide has been cut into patches, if it could be.
+    Tiled(Result<Grid, TilingError>),
+    /// A task of an extraction is done.
+    Extracted(Yield),
     /// An export is ready.
     Written(#[serde(with = "serde_bytes")] Vec<u8>),
     /// A command to train has been carried out.

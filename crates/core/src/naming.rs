@@ -7,7 +7,7 @@ const SEPARATORS: [char; 4] = ['_', '-', '.', ' '];
 /// The words that mark a role in a file's or folder's name, longest first.
 fn markers(role: Role) -> &'static [&'static str] {
     match role {
-        Role::Model | Role::SlideTable | Role::Work => &[],
+        Role::Model | Role::SlideTable | Role::Work | Role::Encoder | Role::EncoderConfig => &[],
         Role::Picture => &["thumbnail", "overview", "picture", "tissue", "image", "thumb", "orig"],
         Role::Annotations => &["annotations", "annotation"],
         Role::Scores => &["attention_scores", "blockmap", "attention", "scores"],
@@ -41,7 +41,11 @@ fn spells(text: &str, marker: &str) -> bool {
 
 fn stem(file: &FileRef) -> &str {
     let name = file.name();
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    match stem.rsplit_once('.') {
+        Some((rest, ome)) if ome.eq_ignore_ascii_case("ome") && is_picture(file) => rest,
+        _ => stem,
+    }
 }
 
 fn parent(file: &FileRef) -> &str {
@@ -84,16 +88,29 @@ pub const MODEL_EXTENSIONS: [&str; 6] = ["safetensors", "pt", "pth", "ckpt", "bi
 const DATA_EXTENSIONS: [&str; 11] =
     ["npy", "npz", "h5", "hdf5", "hdf", "csv", "tsv", "txt", "geojson", "json", "xml"];
 
-/// The extensions of pictures.
-const PICTURE_EXTENSIONS: [&str; 3] = ["png", "jpg", "jpeg"];
+/// The extensions of small pictures.
+const PLAIN_EXTENSIONS: [&str; 3] = ["png", "jpg", "jpeg"];
+
+/// The extensions of TIFF files, as most slides are.
+const TIFF_EXTENSIONS: [&str; 5] = ["svs", "tif", "tiff", "btf", "tf8"];
+
+/// The extensions of slides that Milscope does not read, and their formats.
+const FOREIGN_SLIDES: [(&str, &str); 10] = [
+    ("ndpi", "Hamamatsu NDPI"),
+    ("vms", "Hamamatsu VMS"),
+    ("vmu", "Hamamatsu VMU"),
+    ("mrxs", "3DHISTECH MIRAX"),
+    ("scn", "Leica SCN"),
+    ("bif", "Ventana BIF"),
+    ("czi", "Zeiss CZI"),
+    ("vsi", "Olympus VSI"),
+    ("isyntax", "Philips iSyntax"),
+    ("dcm", "DICOM"),
+];
 
 /// Where CLAM and TRIDENT record what they took for tissue, under the slides' own names.
 const SEGMENTATION_FOLDERS: [&str; 5] =
     ["masks", "stitches", "contours", "contours_geojson", "visualization"];
-
-/// The extensions of whole-slide images, with which tables often list their slides.
-const IMAGE_EXTENSIONS: [&str; 11] =
-    ["svs", "tif", "tiff", "ndpi", "mrxs", "scn", "bif", "vms", "czi", "dcm", "isyntax"];
 
 /// Whether a file or folder is one that people do not see, such as `.git`, or the `._` twins and
 /// `__MACOSX` that macOS leaves on other disks and in archives.
@@ -112,7 +129,24 @@ pub fn may_hold_data(file: &FileRef) -> bool {
 
 /// Whether a file is named as a picture.
 pub fn is_picture(file: &FileRef) -> bool {
-    PICTURE_EXTENSIONS.contains(&&*extension(&file.path))
+    is_plain_picture(file) || is_tiff(file)
+}
+
+/// Whether a file is named as a picture that a browser can draw by itself.
+pub fn is_plain_picture(file: &FileRef) -> bool {
+    PLAIN_EXTENSIONS.contains(&&*extension(&file.path))
+}
+
+/// Whether a file is named as a picture that may be a whole slide.
+pub fn is_tiff(file: &FileRef) -> bool {
+    TIFF_EXTENSIONS.contains(&&*extension(&file.path))
+}
+
+/// The format that a file is named for, if that is one of slides that Milscope does not read. Their
+/// contents would mislead: an `.mrxs` file is a JPEG, and a `.vsi` file a TIFF of the label.
+pub fn foreign_format(path: &str) -> Option<&'static str> {
+    let extension = extension(path);
+    FOREIGN_SLIDES.into_iter().find_map(|(own, format)| (own == extension).then_some(format))
 }
 
 /// Whether a file's name contains one of `words`, which are in lower case.
@@ -136,7 +170,8 @@ pub fn is_slideflow_index(file: &FileRef) -> bool {
 /// A slide's name as a table gives it, without folders or the extension of an image or a bag.
 pub fn listed_name(cell: &str) -> &str {
     let name = cell.rsplit(['/', '\\']).next().unwrap_or_default();
-    let known = [&MODEL_EXTENSIONS[..], &DATA_EXTENSIONS, &IMAGE_EXTENSIONS];
+    let foreign = FOREIGN_SLIDES.map(|(extension, _)| extension);
+    let known = [&MODEL_EXTENSIONS[..], &DATA_EXTENSIONS, &TIFF_EXTENSIONS, &foreign];
     match name.rsplit_once('.') {
         Some((stem, ending))
             if known.iter().copied().flatten().any(|known| known.eq_ignore_ascii_case(ending)) =>
@@ -192,6 +227,7 @@ mod tests {
             ("off_label.npy", Role::Bag, "off_label"),
             ("é.npy", Role::Coords, "é"),
             ("a-1_orig_2.jpg", Role::Picture, "a-1"),
+            ("a.1.OME.tif", Role::Picture, "a.1"),
             ("a_annotations.xml", Role::Annotations, "a"),
         ] {
             assert_eq!(slide_name(&file(path), role), expected, "{path}");

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::geometry::{Rect, Transform, Vec2};
 use crate::layout::{Layout, Unit};
+use crate::pyramid::Pyramid;
 
 /// A picture's size, and where it was found to belong.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,6 +20,8 @@ pub struct Alignment {
     pub slide_from_picture: Transform,
     /// How that is known.
     pub basis: Basis,
+    /// The side of a level-0 pixel of the slide, if that follows from what the picture states.
+    pub microns_per_px: Option<f64>,
 }
 
 /// How a picture's scale is known.
@@ -26,6 +29,8 @@ pub struct Alignment {
 pub enum Basis {
     /// The coordinates' file states the slide's size, and the picture has its proportions.
     Stated,
+    /// It is the slide itself, in whose pixels or micrometres the coordinates are.
+    Slide,
     /// At that scale the patches cover the picture's tissue, and little else.
     Tissue,
     /// It is not: the picture merely fits around the patches.
@@ -35,13 +40,15 @@ pub enum Basis {
 /// Which parts of a picture are tissue, coarsely.
 pub struct TissueMask {
     size: [usize; 2],
+    /// The picture's pixels across a cell.
+    cell: f64,
     /// For each corner of the grid, the cells of tissue above and to the left of it.
     sums: Vec<u32>,
 }
 
 impl TissueMask {
-    /// Takes for tissue whatever has colour, in a small copy of the picture.
-    pub fn new(pixels: &[[u8; 3]], width: usize) -> Self {
+    /// Takes for tissue whatever has colour, in a copy of the picture that is `cell` times smaller.
+    pub fn new(pixels: &[[u8; 3]], width: usize, cell: f64) -> Self {
         let is_stained = |&[r, g, b]: &[u8; 3]| r.max(g).max(b) - r.min(g).min(b) >= 16;
         let mut sums = vec![0; width + 1];
         for row in pixels.chunks(width) {
@@ -52,7 +59,13 @@ impl TissueMask {
                 sums.push(sums[sums.len() - width - 1] + in_row);
             }
         }
-        Self { size: [width, pixels.len() / width], sums }
+        Self { size: [width, pixels.len() / width], cell, sums }
+    }
+
+    /// How much of a part of the picture is tissue, from 0 to 1.
+    pub fn share_of(&self, area: Rect) -> f64 {
+        let cells = Transform::scaling(self.cell.recip()).rect(area);
+        self.within(cells) / (cells.size().x * cells.size().y)
     }
 
     /// The area of tissue above and to the left of a point, in cells.
@@ -75,8 +88,15 @@ impl TissueMask {
 }
 
 impl Alignment {
-    /// Works out the scale of a picture of `size` pixels.
-    pub fn find(size: Vec2, tissue: &TissueMask, layout: &Layout) -> Self {
+    /// A picture that is the slide, or whose own pixels are all the coordinates there are.
+    pub fn of_slide(size: Vec2, microns_per_px: Option<f64>) -> Self {
+        let slide_from_picture = Transform::scaling(1.0);
+        Self { size, slide_from_picture, basis: Basis::Slide, microns_per_px }
+    }
+
+    /// Works out a picture's scale.
+    pub fn find(picture: &Pyramid, tissue: &TissueMask, layout: &Layout) -> Self {
+        let (size, own_microns) = (picture.size(), picture.microns_per_px());
         // The last patches may reach over the slide's edge.
         let reach = layout.bounds().max - Vec2::splat(layout.drawn_size());
         let least = (reach.x / size.x).max(reach.y / size.y).max(layout.drawn_size() / size.x);
@@ -84,14 +104,31 @@ impl Alignment {
             let scale = slide.x / size.x;
             ((slide.y / scale - size.y).abs() <= 2.0).then_some((scale, Basis::Stated))
         });
-        let matched = || Some((best_match(size, tissue, layout, least)?, Basis::Tissue));
-        let (scale, basis) = stated.or_else(matched).unwrap_or((least, Basis::Unknown));
-        Self { size, slide_from_picture: Transform::scaling(scale), basis }
+        // The scale that it has if it is what the patches were cut from.
+        let natural = match layout.unit() {
+            Unit::Pixel => Some(1.0).filter(|_| picture.levels.len() > 1 || own_microns.is_some()),
+            Unit::Micrometre => own_microns,
+            Unit::Grid => None,
+        };
+        let natural = natural.filter(|&scale| reach.x < scale * size.x && reach.y < scale * size.y);
+        let inferred = || match (best_match(tissue, layout, least), natural) {
+            (Some(matched), natural) if natural.is_none_or(|own| matched > 1.25 * own) => {
+                Some((matched, Basis::Tissue))
+            }
+            (_, natural) => Some((natural?, Basis::Slide)),
+        };
+        let (scale, basis) = stated.or_else(inferred).unwrap_or((least, Basis::Unknown));
+        let microns_per_px = match (basis, layout.unit()) {
+            (Basis::Slide, _) => own_microns,
+            (Basis::Stated | Basis::Tissue, Unit::Pixel) => own_microns.map(|own| own / scale),
+            _ => None,
+        };
+        Self { size, slide_from_picture: Transform::scaling(scale), basis, microns_per_px }
     }
 }
 
 /// The scale from `least` up at which patches and tissue coincide, if there is one.
-fn best_match(size: Vec2, tissue: &TissueMask, layout: &Layout, least: f64) -> Option<f64> {
+fn best_match(tissue: &TissueMask, layout: &Layout, least: f64) -> Option<f64> {
     /// Steps of 0.2%, up to ten times `least`.
     const STEP: f64 = 1.002;
     const STEPS: i32 = 1150;
@@ -107,7 +144,7 @@ fn best_match(size: Vec2, tissue: &TissueMask, layout: &Layout, least: f64) -> O
     let samples = Vec::from_iter((0..patches).step_by(patches.div_ceil(SAMPLES)));
     let all_tissue = tissue.before(Vec2::splat(f64::MAX));
     let dice = |scale: f64| {
-        let mask_from_slide = Transform::scaling(tissue.size[0] as f64 / size.x / scale);
+        let mask_from_slide = Transform::scaling((tissue.cell * scale).recip());
         let under =
             samples.iter().map(|&patch| tissue.within(mask_from_slide.rect(layout.square(patch))));
         let shared = under.sum::<f64>() / samples.len() as f64 * apart;
@@ -129,8 +166,14 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::pyramid::Level;
 
     const SIZE: Vec2 = Vec2::new(200.0, 150.0);
+
+    fn picture(microns_per_px: Option<f64>) -> Pyramid {
+        let levels = vec![Level::of([200, 150], [200, 150])];
+        Pyramid { format: String::new(), levels, pixel_size: microns_per_px.map(Vec2::splat) }
+    }
 
     fn is_tissue(at: Vec2) -> bool {
         (at - Vec2::new(110.0, 60.0)).length() < 35.0
@@ -141,7 +184,7 @@ mod tests {
         let places =
             (0..200 * 150).map(|i| Vec2::new(f64::from(i % 200) + 0.5, f64::from(i / 200) + 0.5));
         let pixels = places.map(|at| if is_tissue(at) { [200, 120, 180] } else { [244, 243, 246] });
-        TissueMask::new(&Vec::from_iter(pixels), 200)
+        TissueMask::new(&Vec::from_iter(pixels), 200, 1.0)
     }
 
     fn tiled(scale: f64) -> Layout {
@@ -152,23 +195,41 @@ mod tests {
 
     #[test]
     fn a_picture_that_says_nothing_is_not_trusted_unless_the_slides_size_is_stated() {
-        for picture in
-            [mask(|_| true), mask(|_| false), mask(|at| is_tissue(Vec2::new(at.y, at.x)))]
+        for tissue in [mask(|_| true), mask(|_| false), mask(|at| is_tissue(Vec2::new(at.y, at.x)))]
         {
-            assert_eq!(Alignment::find(SIZE, &picture, &tiled(32.0)).basis, Basis::Unknown);
+            assert_eq!(
+                Alignment::find(&picture(None), &tissue, &tiled(32.0)).basis,
+                Basis::Unknown
+            );
         }
-        let stated = Alignment::find(SIZE, &mask(|_| true), &tiled(32.0).within(Some(SIZE * 31.0)));
+        let stated = Alignment::find(
+            &picture(None),
+            &mask(|_| true),
+            &tiled(32.0).within(Some(SIZE * 31.0)),
+        );
         assert_eq!(
             (stated.basis, stated.slide_from_picture),
             (Basis::Stated, Transform::scaling(31.0))
         );
     }
 
+    #[test]
+    fn a_slide_lines_up_as_it_is_and_a_reduced_copy_of_it_by_its_tissue() {
+        let find = |tissue, scale| {
+            let found = Alignment::find(&picture(Some(2.0)), &tissue, &tiled(scale));
+            (found.basis, found.slide_from_picture.scale, found.microns_per_px)
+        };
+        assert_eq!(find(mask(|_| true), 1.0), (Basis::Slide, 1.0, Some(2.0)));
+        assert_eq!(find(mask(is_tissue), 1.0), (Basis::Slide, 1.0, Some(2.0)));
+        assert_eq!(find(mask(is_tissue), 4.0), (Basis::Tissue, 4.0, Some(0.5)));
+        assert_eq!(find(mask(|_| true), 4.0).0, Basis::Unknown);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig::with_cases(8))]
         #[test]
         fn any_scale_is_found_from_the_tissue(scale in 1.0..200.0) {
-            let found = Alignment::find(SIZE, &mask(is_tissue), &tiled(scale));
+            let found = Alignment::find(&picture(None), &mask(is_tissue), &tiled(scale));
             prop_assert_eq!(found.basis, Basis::Tissue);
             prop_assert!((found.slide_from_picture.scale / scale - 1.0).abs() < 0.02);
         }

@@ -25,6 +25,14 @@ pub enum Key {
     Output,
     /// Whether to accept bags from another encoder than the model's.
     OtherEncoders,
+    /// Which of an encoder's outputs are the features.
+    Embedding,
+    /// How a patch is made the size that an encoder takes.
+    Fit,
+    /// The number of a ViT's attention heads.
+    Heads,
+    /// The mean and the deviation that an encoder's pixels are standardised with.
+    Normalisation,
 }
 
 impl Key {
@@ -38,6 +46,10 @@ impl Key {
             Self::AttentionGate => "Attention gate",
             Self::Output => "Output",
             Self::OtherEncoders => "Other encoders",
+            Self::Embedding => "Embedding",
+            Self::Fit => "Fit",
+            Self::Heads => "Heads",
+            Self::Normalisation => "Normalisation",
         }
     }
 
@@ -53,7 +65,16 @@ impl Key {
                 "Whether the outputs are classes, a risk, hazards or a regression value"
             }
             Self::OtherEncoders => "What to do with features from another encoder than the model's",
+            Self::Embedding => "Which of the encoder's outputs are the features",
+            Self::Fit => "Resize the whole patch, resize and crop it as published, or leave it",
+            Self::Heads => "The number of attention heads, as in training",
+            Self::Normalisation => "ImageNet's mean and deviation, or a half for both",
         }
+    }
+
+    /// Whether it is an encoder's rather than a model's.
+    pub fn is_of_encoder(self) -> bool {
+        matches!(self, Self::Embedding | Self::Fit | Self::Heads | Self::Normalisation)
     }
 
     /// The setting's option on the command line.

@@ -84,6 +84,15 @@ pub fn duration(time: Duration) -> String {
     }
 }
 
+/// A time to wait, roughly: `40 s`, `3 min`, `1 h 20 min`.
+pub fn wait(time: Duration) -> String {
+    match (time.as_secs(), (time.as_secs() + 30) / 60) {
+        (seconds @ ..90, _) => format!("{} s", seconds.max(1)),
+        (_, minutes @ ..60) => format!("{minutes} min"),
+        (_, minutes) => format!("{} h {} min", minutes / 60, minutes % 60),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -100,6 +109,12 @@ mod tests {
     fn probabilities_never_claim_certainty() {
         let spelled = [0.0, 0.0004, 0.7111, 0.9996, 1.0].map(probability);
         assert_eq!(spelled, ["<0.1%", "<0.1%", "71.1%", ">99.9%", ">99.9%"]);
+    }
+
+    #[test]
+    fn waits_are_rounded_to_their_size() {
+        let spelled = [0, 89, 150, 3590, 4800].map(|seconds| wait(Duration::from_secs(seconds)));
+        assert_eq!(spelled, ["1 s", "89 s", "3 min", "1 h 0 min", "1 h 20 min"]);
     }
 
     #[test]

@@ -35,9 +35,18 @@ pub(crate) fn agree<'a>(
     expected: impl IntoIterator<Item = &'a Vec<f32>>,
     actual: impl IntoIterator<Item = &'a Vec<f32>>,
 ) -> Result<(), Failure> {
+    agree_within(TOLERANCE, expected, actual)
+}
+
+/// Likewise, with another tolerance.
+pub(crate) fn agree_within<'a>(
+    tolerance: f32,
+    expected: impl IntoIterator<Item = &'a Vec<f32>>,
+    actual: impl IntoIterator<Item = &'a Vec<f32>>,
+) -> Result<(), Failure> {
     let all_close = expected.into_iter().zip(actual).all(|(expected, actual)| {
         let scale = expected.iter().fold(1.0, |max, value| value.abs().max(max));
-        let close = |(a, b): (&f32, &f32)| (a - b).abs() <= TOLERANCE * scale;
+        let close = |(a, b): (&f32, &f32)| (a - b).abs() <= tolerance * scale;
         expected.len() == actual.len() && expected.iter().zip(actual).all(close)
     });
     if all_close { Ok(()) } else { Err(Failure::device("it gave wrong results on a test bag")) }

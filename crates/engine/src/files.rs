@@ -4,8 +4,10 @@ use std::io;
 
 use milscope_core::file::{FileRef, Problem};
 use milscope_core::model::ModelRef;
+use milscope_core::naming::foreign_format;
 use milscope_formats::{Bytes, Contents};
 use milscope_models::{Blueprint, ImportError, Notes};
+use milscope_slides::Slide;
 
 /// Holds files: paths in the CLI, `File` objects in a worker.
 pub trait Files {
@@ -14,6 +16,7 @@ pub trait Files {
 
     /// Reads one file's table of contents.
     fn contents(&self, file: &FileRef) -> milscope_formats::Result<Contents> {
+        refuse_foreign(file)?;
         Contents::open(&self.open(file)?)
     }
 
@@ -47,7 +50,7 @@ impl<'a> Opened<'a> {
         reader(&self.contents).map_err(|cause| self.file.problem(cause))
     }
 
-    fn import<T>(
+    pub fn import<T>(
         &self,
         importer: impl FnOnce(&Contents) -> Result<T, ImportError>,
     ) -> Result<T, Problem> {
@@ -56,6 +59,17 @@ impl<'a> Opened<'a> {
             ..self.file.problem(cause)
         })
     }
+}
+
+/// Reads the table of contents of a slide or of another picture.
+pub fn open_picture(files: &impl Files, file: &FileRef) -> Result<Slide, Problem> {
+    let bytes = files.read(file, |bytes| refuse_foreign(file).map(|()| bytes.clone()))?;
+    Slide::open(&bytes).map_err(|cause| file.problem(cause))
+}
+
+fn refuse_foreign(file: &FileRef) -> milscope_formats::Result<()> {
+    foreign_format(&file.path)
+        .map_or(Ok(()), |format| Err(milscope_formats::Error::ForeignSlide(format)))
 }
 
 /// Reads and checks a model.

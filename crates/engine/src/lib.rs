@@ -1,9 +1,10 @@
-//! Device choice, streaming inference and training: all that the page's workers and the CLI have in common.
+//! Device choice, extraction, streaming inference and training: all that the page's workers and the CLI have in common.
 
 mod bag;
 mod check;
 mod embeddings;
 mod engine;
+pub mod extract;
 mod failure;
 mod files;
 #[cfg(feature = "gpu")]
@@ -21,7 +22,7 @@ pub use self::bag::OpenBag;
 pub use self::embeddings::Embeddings;
 pub use self::engine::Engine;
 pub use self::failure::Failure;
-pub use self::files::{Files, convert_model, load_model};
+pub use self::files::{Files, convert_model, load_model, open_picture};
 pub use self::predictor::Predictor;
 pub use self::recognise::recognise;
 pub use self::slide::{OpenSlide, read_label, read_scores};

@@ -16,7 +16,7 @@ use milscope_core::settings::{ACCEPT, Key};
 use milscope_kernels::first_not_finite;
 use milscope_models::Blueprint;
 
-use crate::stream::{Runner, numbers};
+use crate::stream::{Runner, column, numbers};
 use crate::{Engine, Failure, Files, OpenBag, OpenSlide, check};
 
 /// About this many of a bag's patches are compared with the training features.
@@ -108,6 +108,20 @@ impl Predictor {
                 .and_then(|(profile, own)| profile.doubt(&own)),
             ..context.with(Subject::Attention(self.model.clone()), branches)
         })
+    }
+
+    /// The first branch's scores of some rows of features, if the model takes that `width`. This is
+    /// for the CPU.
+    pub async fn scores(
+        &self,
+        features: Vec<f32>,
+        width: usize,
+    ) -> Result<Option<Vec<f32>>, Failure> {
+        if width != self.model.features {
+            return Ok(None);
+        }
+        let [_, scores] = self.runner.embed(features).await?;
+        Ok(Some(column(&scores, 0, self.runner.branches).collect()))
     }
 
     async fn pass(

@@ -56,7 +56,7 @@ pub fn recognise(files: &impl Files, mut batch: Vec<FileRef>) -> Recognised {
         }
     }
     if sorted.skipped == count {
-        let cause = "This folder holds no features, scores or models; open one with .h5, .npy, .npz or .pt files.";
+        let cause = "This folder holds no slides, features, scores or models; open one with .svs, .tif, .h5, .npy, .npz or .pt files.";
         sorted.problems.extend(folder.map(|folder| folder.problem(cause)));
     }
     sorted

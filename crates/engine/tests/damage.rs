@@ -55,7 +55,7 @@ fn read_all(bytes: Vec<u8>) -> Option<()> {
     let (file, contents) = (FileRef::new(0, "file"), Contents::open(&bytes).ok()?);
     let patches = match recognise(&file, &contents).ok()? {
         Role::Model => return milscope_models::import(&contents, &Choices::new()).ok().map(drop),
-        Role::SlideTable | Role::Picture => return Some(()),
+        Role::SlideTable | Role::Picture | Role::Encoder | Role::EncoderConfig => return Some(()),
         Role::Annotations => return read_annotations(&bytes).ok().map(drop),
         Role::Work => return read_work(&bytes).ok().map(drop),
         Role::SlideLabel => return read_slide_label(&contents).ok().map(drop),

@@ -6,11 +6,12 @@ use std::io::{self, Write};
 
 use milscope_core::camera::Camera;
 use milscope_core::colour::Rgb;
-use milscope_core::geometry::{Transform, Vec2};
+use milscope_core::geometry::{Rect, Transform, Vec2};
 use milscope_render::{Figure, Key, Layer, Paint, Pixmap, ScaleBar};
+use milscope_slides::{Glimpse, Slide};
 
 use crate::text::{BODY, TITLE};
-use crate::{Error, Picture, legend};
+use crate::{Error, legend, picture};
 
 const MARGIN: usize = 80;
 const HEADER: usize = 250;
@@ -25,8 +26,19 @@ const PEN: f64 = 3.0;
 const STRIP: usize = 125;
 const WHITE: [u8; 4] = [u8::MAX; 4];
 
-/// Writes a figure. `picture` is the one that it names, decoded.
-pub fn write(figure: &Figure, picture: Option<&Picture>, out: impl Write) -> Result<(), Error> {
+/// As much of the picture that a figure names as it shows, if it names one.
+pub fn tissue(figure: &Figure, picture: &Slide) -> milscope_slides::Result<Option<Glimpse>> {
+    let Maps { height, map_from_slide, .. } = Maps::new(figure, None);
+    let glimpse = |(_, slide_from_picture): &(_, Transform)| {
+        let picture_from_map = (map_from_slide * *slide_from_picture).inverse();
+        let map = Rect::of_size(Vec2::new(PANE as f64, height as f64));
+        picture.glimpse(picture_from_map.rect(map), picture_from_map.scale)
+    };
+    figure.picture.as_ref().map(glimpse).transpose()
+}
+
+/// Writes a figure, over its [`tissue`].
+pub fn write(figure: &Figure, picture: Option<&Glimpse>, out: impl Write) -> Result<(), Error> {
     let maps = Maps::new(figure, picture);
     let outlines = Key::of_outlines(figure.annotations.as_deref(), figure.region.is_some());
     let legends = Vec::from_iter(
@@ -78,13 +90,13 @@ fn left_of(column: usize) -> usize {
 /// What all the maps of a figure share.
 struct Maps<'a> {
     figure: &'a Figure,
-    picture: Option<(&'a Picture, Transform)>,
+    picture: Option<(&'a Glimpse, Transform)>,
     height: usize,
     map_from_slide: Transform,
 }
 
 impl<'a> Maps<'a> {
-    fn new(figure: &'a Figure, picture: Option<&'a Picture>) -> Self {
+    fn new(figure: &'a Figure, picture: Option<&'a Glimpse>) -> Self {
         let extent = figure.window.size();
         let height = ((PANE as f64 * extent.y / extent.x).ceil() as usize).clamp(PANE / 10, PANE);
         let size = Vec2::new(PANE as f64, height as f64);
@@ -104,9 +116,9 @@ impl<'a> Maps<'a> {
             ink.paint(&mut sheet, layout, strip_from_slide, PEN);
             sheet
         };
-        let tissue = self.picture.map(|(picture, slide_from_picture)| {
+        let tissue = self.picture.map(|(Glimpse { image, slide_from_image }, placement)| {
             let mut tissue = Pixmap::filled(PANE, rows, WHITE);
-            picture.paint(&mut tissue, strip_from_slide * slide_from_picture);
+            picture::paint(image, &mut tissue, strip_from_slide * placement * *slide_from_image);
             tissue
         });
         let outlines =

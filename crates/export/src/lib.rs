@@ -1,16 +1,14 @@
 //! Results as figures, tables and GeoJSON, and the tissue pictures that go under them.
 //!
-//! It embeds a font and two image decoders, so the page fetches it only when it is needed.
+//! It embeds a font and several image decoders, so the page fetches it only when it is needed.
 
 pub mod figure;
 mod legend;
 mod measurements;
-mod picture;
+pub mod picture;
 pub mod qupath;
 pub mod tables;
 mod text;
-
-pub use self::picture::Picture;
 
 /// Why something was not exported.
 #[derive(Debug, thiserror::Error)]

@@ -19,6 +19,12 @@ pub(crate) trait Store: Send + Sync {
         Ok(None)
     }
 
+    /// All the elements of an array of this `shape`, the last axis varying fastest, if arrays of more
+    /// than two axes can be read from here.
+    fn whole(&self, _shape: &[usize]) -> Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
+
     /// Whether there are such runs. Unlike finding them, this never reads an index.
     fn is_plain(&self, table: Table) -> bool {
         matches!(self.runs(table, 0..1), Ok(Some(_)))
@@ -156,9 +162,12 @@ impl Array {
         Some(())
     }
 
-    /// Reads everything, row after row.
+    /// Reads everything, the last axis varying fastest.
     pub fn to_f32(&self) -> Result<Vec<f32>> {
-        self.rows_f32(0..self.dimensions()?[0])
+        match self.dimensions() {
+            Ok([rows, _]) => self.rows_f32(0..rows),
+            Err(cause) => Ok(self.element.to_f32(self.store()?.whole(&self.shape)?.ok_or(cause)?)),
+        }
     }
 
     /// Reads everything, row after row, keeping whole numbers exact.

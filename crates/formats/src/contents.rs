@@ -19,7 +19,7 @@ pub struct Contents {
     pub attributes: BTreeMap<String, Attribute>,
     /// If the file is a table of slides, each one's name and what is said of it.
     pub slides: Option<Vec<(String, Facts)>>,
-    /// If the file is a picture, annotations or saved work, which. It then has no arrays.
+    /// If the file is a picture, a configuration, annotations or saved work, which. It then has no arrays.
     pub document: Option<Role>,
 }
 

@@ -27,7 +27,11 @@ pub fn read_layout(file: &FileRef, contents: &Contents, patches: &Patches) -> Re
             *centre = *centre - half;
         }
     }
-    Ok(Layout::new(corners, unit, patch_size).within(slide_size(contents, path)))
+    let microns =
+        contents.number(&format!("{path}/level0_mpp")).filter(|side| (1e-3..1e3).contains(side));
+    Ok(Layout::new(corners, unit, patch_size)
+        .within(slide_size(contents, path))
+        .scanned_at(microns))
 }
 
 fn unit(contents: &Contents) -> Result<Unit> {

@@ -1,4 +1,4 @@
-//! Files that hold no arrays: pictures, annotations and saved work.
+//! Files that hold no arrays: pictures, annotations, configurations and saved work.
 
 use milscope_core::file::Role;
 use milscope_core::work::{self, Work};
@@ -17,8 +17,19 @@ pub(crate) fn identify(bytes: &Bytes) -> Result<Option<(&'static str, Role)>> {
         ("PNG", Role::Picture)
     } else if head.starts_with(b"\xff\xd8\xff") {
         ("JPEG", Role::Picture)
+    } else if [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"].iter().any(|own| head.starts_with(*own)) {
+        ("TIFF", Role::Picture)
+    } else if head.starts_with(b"ZISRAWFILE") {
+        return Err(Error::ForeignSlide("Zeiss CZI"));
+    } else if head.get(128..132) == Some(b"DICM") {
+        return Err(Error::ForeignSlide("DICOM"));
     } else if has_key(work::MARK) {
         ("JSON", Role::Work)
+    } else if ["pretrained_cfg", "architecture", "architectures", "image_mean"]
+        .into_iter()
+        .any(has_key)
+    {
+        ("JSON", Role::EncoderConfig)
     } else if ["FeatureCollection", "Feature", "geometry"].into_iter().any(has_key)
         || text.trim() == "[]"
     {
@@ -36,6 +47,11 @@ pub(crate) fn identify(bytes: &Bytes) -> Result<Option<(&'static str, Role)>> {
 pub(crate) fn text(bytes: &Bytes) -> Result<String> {
     let all = bytes.whole(limits::DOCUMENT_BYTES, "save it without cells and other detections")?;
     decode(&all)
+}
+
+/// Reads an encoder's configuration.
+pub fn read_config(bytes: &Bytes) -> Result<serde_json::Value> {
+    serde_json::from_str(&text(bytes)?).map_err(Error::damaged("JSON file"))
 }
 
 /// Reads work that the page has saved.

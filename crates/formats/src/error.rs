@@ -175,6 +175,12 @@ pub enum Error {
     )]
     UnknownDocument,
 
+    #[error(
+        "This is a slide in the {0} format, which Milscope does not read; convert it to OME-TIFF, \
+         with QuPath (File, Export images) or with `bioformats2raw` and `raw2ometiff --rgb`."
+    )]
+    ForeignSlide(&'static str),
+
     #[error(transparent)]
     Work(#[from] WorkError),
 }
@@ -200,7 +206,7 @@ impl Error {
 
     /// A function for `map_err` that reports a library's complaint about a `format`, such as
     /// "HDF5 file".
-    pub(crate) fn damaged<E: ToString>(format: &'static str) -> impl Fn(E) -> Self {
+    pub fn damaged<E: ToString>(format: &'static str) -> impl Fn(E) -> Self {
         move |detail| Self::Damaged { format, detail: detail.to_string() }
     }
 }

@@ -30,6 +30,7 @@ mod strided;
 mod table;
 mod text;
 mod torch;
+pub mod write;
 mod zip;
 
 pub use self::annotations::read_annotations;
@@ -37,7 +38,7 @@ pub use self::array::Array;
 pub use self::bag::Bag;
 pub use self::contents::{Attribute, Contents};
 pub use self::coords::read_layout;
-pub use self::document::read_work;
+pub use self::document::{read_config, read_work};
 pub use self::error::{Error, Result};
 pub use self::labels::{read_patch_labels, read_slide_label};
 pub use self::patches::Patches;

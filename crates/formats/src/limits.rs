@@ -30,5 +30,8 @@ pub const DOCUMENT_BYTES: usize = 100_000_000;
 /// Classes of annotation on one slide.
 pub const ANNOTATION_CLASSES: usize = 64;
 
-/// Pixels of a tissue picture, which is decoded whole.
+/// Pixels of a PNG or a JPEG, or of one tile or strip of a TIFF, which is decoded whole.
 pub const PICTURE_PIXELS: usize = 100_000_000;
+
+/// Pixels of a slide's coarsest level, all of which are read for its overview.
+pub const COARSEST_PIXELS: usize = 1_000_000_000;

@@ -12,7 +12,7 @@ fn names(role: Role) -> &'static [&'static str] {
         Role::Coords => &["coords", "coordinates", "coord", "locations", "positions"],
         Role::PatchLabels => &["patch_labels", "instance_labels"],
         Role::SlideLabel => &["label", "slide_label"],
-        Role::Model | Role::SlideTable | Role::Picture | Role::Annotations | Role::Work => &[],
+        _ => &[],
     }
 }
 
@@ -64,6 +64,20 @@ impl Contents {
     /// Whether the file holds `role` beside its main part.
     pub fn holds(&self, role: Role) -> bool {
         self.anonymous().is_none() && !matches!(self.part(role), Ok(None))
+    }
+
+    /// If the arrays are an image network's and no other's, what all their names start with.
+    pub fn encoder_prefix(&self) -> Option<&str> {
+        let stems = [
+            "layer1.0.conv1.weight",
+            "patch_embed.proj.weight",
+            "embeddings.patch_embeddings.projection.weight",
+        ];
+        let mut names = self.arrays.keys();
+        let prefix =
+            names.find_map(|name| stems.iter().find_map(|stem| name.strip_suffix(stem)))?;
+        let mut weights = self.arrays.keys().filter(|name| name.ends_with("weight"));
+        weights.all(|name| name.starts_with(prefix)).then_some(prefix)
     }
 
     /// Whether the arrays are named as a network's layers are.

@@ -12,6 +12,8 @@ pub fn recognise(file: &FileRef, contents: &Contents) -> Result<Role> {
         role
     } else if contents.slides.is_some() {
         Role::SlideTable
+    } else if contents.encoder_prefix().is_some() {
+        Role::Encoder
     } else if contents.holds_weights() {
         Role::Model
     } else if let Some(array) = contents.anonymous() {

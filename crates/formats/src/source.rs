@@ -65,7 +65,7 @@ impl Bytes {
     }
 
     /// Reads `size` bytes from `offset` on.
-    pub(crate) fn read(&self, offset: u64, size: u64) -> Result<Vec<u8>> {
+    pub fn read(&self, offset: u64, size: u64) -> Result<Vec<u8>> {
         self.locate(offset, size)?;
         let mut buffer = zeroed(size)?;
         self.fill(offset, &mut buffer)?;
@@ -84,7 +84,7 @@ impl Bytes {
     }
 
     /// Reads the first `size` bytes, or all there are if fewer.
-    pub(crate) fn head(&self, size: u64) -> Result<Vec<u8>> {
+    pub fn head(&self, size: u64) -> Result<Vec<u8>> {
         self.read(0, size.min(self.size))
     }
 

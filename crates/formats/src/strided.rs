@@ -131,6 +131,16 @@ impl Band {
 }
 
 impl Store for Strided {
+    fn whole(&self, shape: &[usize]) -> Result<Option<Vec<u8>>> {
+        let (all, size) = (self.bytes.read(0, self.bytes.size())?, self.size as usize);
+        let mut offsets = vec![0];
+        for (&length, &stride) in shape.iter().zip(&self.strides) {
+            let along = |start| (0..length).map(move |index| start + index * stride as usize);
+            offsets = offsets.into_iter().flat_map(along).collect();
+        }
+        Ok(Some(offsets.into_iter().flat_map(|at| &all[at * size..][..size]).copied().collect()))
+    }
+
     fn runs(&self, table: Table, rows: Range<usize>) -> Result<Option<Runs<'_>>> {
         let width = table.columns.length as u64;
         let at = |row: usize| row as u64 * width * self.size;

@@ -101,7 +101,7 @@ fn gelu(x: f32) -> f32 {
 }
 
 #[inline(always)]
-fn exp(x: f32) -> f32 {
+pub(crate) fn exp(x: f32) -> f32 {
     let (scale, rest) = exp_parts(x);
     scale * rest + scale
 }

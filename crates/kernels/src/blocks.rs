@@ -20,16 +20,48 @@ pub(crate) const BLOCK_ROWS: usize = 96;
 /// The terms of a sum that a tile takes at a time.
 const DEPTH: usize = 256;
 
-/// `activation(input · weight + bias)`, which has at least one row and one column.
+/// The left side of a product, which need not exist all at once.
+pub(crate) trait Input: Copy + Send + Sync {
+    /// The number of its rows.
+    fn rows(self) -> usize;
+
+    /// Some of its rows and columns, which may be put together in `spare`.
+    fn block<'a>(
+        self,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        spare: &'a mut Vec<f32>,
+    ) -> Matrix<'a>
+    where
+        Self: 'a;
+}
+
+impl Input for Matrix<'_> {
+    fn rows(self) -> usize {
+        self.shape[0]
+    }
+
+    #[inline(always)]
+    fn block<'a>(self, rows: Range<usize>, columns: Range<usize>, _: &'a mut Vec<f32>) -> Matrix<'a>
+    where
+        Self: 'a,
+    {
+        self.part(rows, columns)
+    }
+}
+
+/// `activation(input · weight + bias + shortcut)`, which has at least one row and one column.
 #[derive(Clone, Copy)]
-pub(crate) struct Blocked<'a> {
-    pub input: Matrix<'a>,
+pub(crate) struct Blocked<'a, I> {
+    pub input: I,
     pub weight: Matrix<'a>,
     pub bias: Option<&'a [f32]>,
+    /// Of the result's shape.
+    pub shortcut: Option<&'a [f32]>,
     pub activation: Activation,
 }
 
-impl WithSimd for Blocked<'_> {
+impl<I: Input> WithSimd for Blocked<'_, I> {
     type Output = Vec<f32>;
 
     /// Chooses the largest tile that leaves registers for its operands. Wasm may have to make do
@@ -46,9 +78,9 @@ impl WithSimd for Blocked<'_> {
     }
 }
 
-impl Blocked<'_> {
+impl<I: Input> Blocked<'_, I> {
     fn in_tiles<S: Simd, const ROWS: usize, const VECTORS: usize>(self, simd: S) -> Vec<f32> {
-        let ([rows, depth], columns) = (self.input.shape, self.weight.shape[1]);
+        let (rows, [depth, columns]) = (self.input.rows(), self.weight.shape);
         let weight = Panels::cut(simd, self.weight, DEPTH);
         let mut output = vec![0.0; rows * columns];
         let blocks = spans(rows, BLOCK_ROWS).zip(output.chunks_mut(BLOCK_ROWS * columns));
@@ -86,9 +118,16 @@ impl Blocked<'_> {
         if let Some(bias) = self.bias {
             output.chunks_mut(width).for_each(|row| row.copy_from_slice(bias));
         }
+        if let Some(shortcut) = self.shortcut {
+            output
+                .iter_mut()
+                .zip(&shortcut[rows.start * width..])
+                .for_each(|(sum, term)| *sum += term);
+        }
         let (mut strips, mut nonzeros) = (Strips::<ROWS>::default(), Nonzeros::default());
+        let mut spare = Vec::new();
         for panels in weight {
-            let input = self.input.part(rows.clone(), panels.rows.clone());
+            let input = self.input.block(rows.clone(), panels.rows.clone(), &mut spare);
             if !input.has_dense_rows() {
                 strips.copy(input);
                 add_dense(simd, panels, output, width, |tile| strips.columns(tile));
@@ -169,7 +208,7 @@ mod tests {
             let sum = |index: usize| (0..depth).map(|term| at(index / width, term) * w[term * width + index % width]).sum::<f32>();
             let expected = Vec::from_iter((0..rows * width).map(sum));
 
-            let layer = Blocked { input, weight: Matrix::new(&w, width), bias: None, activation: Activation::Identity };
+            let layer = Blocked { input, weight: Matrix::new(&w, width), bias: None, shortcut: None, activation: Activation::Identity };
             prop_assert_eq!(&layer.in_tiles::<_, 2, 4>(Scalar128b), &expected, "wasm");
             prop_assert_eq!(&layer.in_tiles::<_, 6, 4>(Scalar128b), &expected, "NEON");
             prop_assert_eq!(&layer.in_tiles::<_, 6, 2>(Scalar256b), &expected, "AVX2");

@@ -7,8 +7,11 @@
 
 mod activation;
 mod adam;
+mod attention;
 mod blocks;
+mod convolution;
 mod element;
+mod images;
 mod machine;
 mod matrix;
 mod nonzeros;
@@ -17,10 +20,14 @@ mod product;
 mod strips;
 mod thin;
 mod tile;
+mod winograd;
 
 pub use self::activation::Activation;
 pub use self::adam::{AdamStep, Parameter};
+pub use self::attention::attend;
+pub use self::convolution::Convolution;
 pub use self::element::{Element, Number, first_not_finite};
+pub use self::images::{Images, Window};
 pub use self::matrix::Matrix;
 pub use self::product::dense;
 #[cfg(all(target_family = "wasm", feature = "relaxed-simd"))]

@@ -48,14 +48,14 @@ pub fn dense(
         // A vector is its own transpose, and that product reads its matrix in order.
         dense(weight.transposed(), input.transposed(), None, activation)
     } else if cfg!(feature = "threads") && rows <= BLOCK_ROWS {
-        by_columns(Blocked { input, weight, bias, activation })
+        by_columns(Blocked { input, weight, bias, shortcut: None, activation })
     } else {
-        Arch::new().dispatch(Blocked { input, weight, bias, activation })
+        Arch::new().dispatch(Blocked { input, weight, bias, shortcut: None, activation })
     }
 }
 
 /// Shares out a product that is only one block high.
-fn by_columns(whole: Blocked) -> Vec<f32> {
+fn by_columns(whole: Blocked<Matrix>) -> Vec<f32> {
     let ([rows, depth], width) = (whole.input.shape, whole.weight.shape[1]);
     let mut tasks = Vec::from_iter(spans(width, TASK_COLUMNS).map(|columns| (columns, Vec::new())));
     share(rows * depth * width / 16, tasks.iter_mut(), |(columns, output)| {

@@ -7,6 +7,7 @@ use milscope_core::recipe::Provenance;
 use milscope_formats::{Array, Contents};
 use milscope_kernels::Activation;
 
+use crate::fingerprint::Fingerprint;
 use crate::layer::{Layer, transposed};
 
 /// The layers of one attention network.
@@ -82,10 +83,9 @@ impl Blueprint {
             |layer: &&Layer| self.attention.iter().any(|net| net.score.name == layer.name);
         let weights =
             self.layers().filter(|layer| !is_score(layer)).flat_map(|layer| &layer.weight);
-        let hash = weights.fold(0xcbf2_9ce4_8422_2325_u64, |hash, weight| {
-            (hash ^ u64::from(weight.to_bits())).wrapping_mul(0x0100_0000_01b3)
-        });
-        format!("{hash:016x}")
+        let mut fingerprint = Fingerprint::default();
+        fingerprint.extend(weights);
+        fingerprint.to_string()
     }
 
     /// How it was trained, if Milscope trained it.

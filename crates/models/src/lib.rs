@@ -1,4 +1,4 @@
-//! Attention MIL in burn, and the import of checkpoints.
+//! Attention MIL and patch encoders in burn, and the import of checkpoints.
 //!
 //! [`import`] turns a checkpoint of any known family into a [`Blueprint`], plain data whose sizes
 //! all fit together. [`AttentionMil::new`] puts that on a device. [`convert`] writes the same
@@ -6,6 +6,8 @@
 
 mod attention_mil;
 mod blueprint;
+mod encoder;
+mod fingerprint;
 mod fresh;
 mod import;
 mod layer;
@@ -13,6 +15,7 @@ mod ops;
 
 pub use self::attention_mil::AttentionMil;
 pub use self::blueprint::Blueprint;
+pub use self::encoder::{Design, Encoder};
 pub use self::fresh::Architecture;
 pub use self::import::{ImportError, Notes, convert, import};
 pub use self::ops::product;

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use image::codecs::jpeg::JpegEncoder;
 use milscope_core::training::synthetic::{CLASSES, Design, ENCODER, FEATURES, PATCH};
-use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
+use milscope_formats::write::npy;
 
 use crate::{Bag, Slide};
 
@@ -98,14 +98,4 @@ impl Member {
             .expect("JPEG can hold it");
         (format!("pictures/{}.jpg", self.name), bytes)
     }
-}
-
-fn npy<T: AutoSerialize>(values: impl IntoIterator<Item = T>, shape: &[usize]) -> Vec<u8> {
-    let (mut bytes, shape) =
-        (Vec::new(), Vec::from_iter(shape.iter().map(|&length| length as u64)));
-    let writer = WriteOptions::new().default_dtype().shape(&shape).writer(&mut bytes).begin_nd();
-    writer
-        .and_then(|mut writer| writer.extend(values).and_then(|()| writer.finish()))
-        .expect("the values fill the shape, and memory takes all that is written");
-    bytes
 }

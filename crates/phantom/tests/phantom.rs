@@ -7,6 +7,7 @@ use milscope_core::geometry::{Rect, Vec2};
 use milscope_core::layout::{Layout, Unit};
 use milscope_core::metrics::{auc, mean};
 use milscope_core::picture::{Alignment, Basis, TissueMask};
+use milscope_core::pyramid::{Level, Pyramid};
 use milscope_core::training::synthetic::{Design, FEATURES, MICRONS_PER_PX, PATCH};
 use milscope_phantom::{Cell, Member, Nucleus, Section, Slide, members, paint};
 use proptest::prelude::*;
@@ -116,10 +117,17 @@ fn the_scale_of_a_picture_is_found_exactly_from_its_tissue() {
     for member in members(Design::USUAL).iter().rev().take(12) {
         let (slide, size) = (member.slide(), Section::SIZE / Member::THUMBNAIL);
         let small = slide.picture(3.0);
-        let mask = TissueMask::new(small.as_chunks().0, small.width() as usize);
+        let mask =
+            TissueMask::new(small.as_chunks().0, small.width() as usize, 3.0 / Member::THUMBNAIL);
+        let size = [size.x as u32, size.y as u32];
+        let picture = Pyramid {
+            format: String::new(),
+            levels: vec![Level::of(size, size)],
+            pixel_size: None,
+        };
         let corners = slide.bag().corners.into_iter().map(|corner| corner.map(f64::from).into());
         let found =
-            Alignment::find(size, &mask, &Layout::new(corners.collect(), Unit::Pixel, None));
+            Alignment::find(&picture, &mask, &Layout::new(corners.collect(), Unit::Pixel, None));
         assert_eq!(
             (found.basis, found.slide_from_picture.scale),
             (Basis::Tissue, Member::THUMBNAIL / MICRONS_PER_PX),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use milscope_core::annotation::Annotations;
 use milscope_core::cohort::Digest;
+use milscope_core::extraction::Tiling;
 use milscope_core::file::FileRef;
 use milscope_core::geometry::{Rect, Transform};
 use milscope_core::layout::Layout;
@@ -22,6 +23,12 @@ use crate::Layer;
 /// Work that needs a picture decoded or a file written.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Order {
+    /// Read a picture's levels and resolution.
+    Open(FileRef),
+    /// Draw an area of a picture, with so many of its pixels across each new one; or else its overview.
+    Glimpse(FileRef, Option<(Rect, f64)>),
+    /// Cut a slide's tissue into patches.
+    Cut(FileRef, Tiling),
     /// Find where a picture belongs under some patches.
     Align(FileRef, Arc<Layout>),
     /// A PNG.
@@ -39,7 +46,10 @@ pub enum Order {
 impl Message for Order {
     fn files(&self) -> Vec<&FileRef> {
         match self {
-            Self::Align(picture, _) => vec![picture],
+            Self::Open(picture)
+            | Self::Glimpse(picture, _)
+            | Self::Cut(picture, _)
+            | Self::Align(picture, _) => vec![picture],
             Self::Figure(figure) => figure.picture.iter().map(|(file, _)| file).collect(),
             _ => Vec::new(),
         }

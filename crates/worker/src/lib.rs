@@ -4,10 +4,12 @@
 mod files;
 #[cfg(feature = "gpu")]
 mod gpu;
+mod last;
 mod orders;
 mod port;
 mod server;
 mod streamed;
+mod tasks;
 
 use futures::StreamExt;
 use milscope_core::messages::Response;
@@ -42,6 +44,13 @@ pub fn serve_commands(engine: impl Future<Output = Result<Engine, Failure>> + 's
     );
 }
 
+/// Likewise, with the [tasks](milscope_core::extraction::Task) of an extraction.
+pub fn serve_tasks(engine: impl Future<Output = Result<Engine, Failure>> + 'static) {
+    serve_with(engine, tasks::Bench::new, async |bench, task, files| {
+        bench.answer(task, &files).await
+    });
+}
+
 fn serve_with<S: 'static, R: DeserializeOwned + 'static>(
     engine: impl Future<Output = Result<Engine, Failure>> + 'static,
     server: fn(Engine) -> S,
@@ -65,9 +74,12 @@ fn serve_with<S: 'static, R: DeserializeOwned + 'static>(
 
 /// Fulfils [orders](milscope_render::Order) for as long as the worker lives.
 pub fn serve_orders() {
-    run(port::open().for_each(async |(order, files)| {
-        port::send(&orders::fulfil(&order, &files).unwrap_or_else(Response::Refused));
-    }));
+    run(async {
+        let (mut desk, mut orders) = (orders::Desk::new(), port::open());
+        while let Some((order, files)) = orders.next().await {
+            port::send(&desk.fulfil(&order, &files).await.unwrap_or_else(Response::Refused));
+        }
+    });
 }
 
 /// Runs a worker's loop, telling the page if it panics.

@@ -9,6 +9,7 @@ use milscope_engine::{
     read_scores, recognise,
 };
 
+use crate::last::Last;
 use crate::port;
 
 /// An engine, and what is worth keeping from one request to the next.
@@ -53,7 +54,7 @@ impl Server {
                 let predictor = self.model.get(model.clone(), load).await?;
                 if let Some(slide) = slide {
                     self.slide
-                        .get((model, slide), async |(_, slide)| Ok(predictor.open(files, slide)?))
+                        .get((model, slide), async |(_, slide)| predictor.open(files, slide))
                         .await?;
                 }
                 Response::Ready
@@ -66,7 +67,7 @@ impl Server {
                 let predictor = self.model.get(model, load).await?;
                 let bag = match &self.slide.0 {
                     Some(((_, slide), prepared)) if slide.bag == bag => prepared.bag(),
-                    _ => self.bag.get(bag, async |bag| Ok(OpenBag::new(files, bag)?)).await?,
+                    _ => self.bag.get(bag, async |bag| OpenBag::new(files, bag)).await?,
                 };
                 Response::Shared(predictor.share(bag, rows, progress).await?)
             }
@@ -87,27 +88,5 @@ impl Server {
                 Response::Probed(embeddings.probe(predictor, probe, progress).await?)
             }
         })
-    }
-}
-
-/// The value that was last asked for.
-struct Last<K, V>(Option<(K, V)>);
-
-impl<K: PartialEq, V> Last<K, V> {
-    /// The value for `key`. One for another key is dropped before this one is made.
-    async fn get(
-        &mut self,
-        key: K,
-        make: impl AsyncFnOnce(&K) -> Result<V, Failure>,
-    ) -> Result<&mut V, Failure> {
-        let value = match self.take(&key) {
-            Some(value) => value,
-            None => make(&key).await?,
-        };
-        Ok(&mut self.0.insert((key, value)).1)
-    }
-
-    fn take(&mut self, key: &K) -> Option<V> {
-        self.0.take().filter(|(own, _)| own == key).map(|(_, value)| value)
     }
 }

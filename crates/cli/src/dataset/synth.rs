@@ -1,17 +1,15 @@
 //! `milscope dataset synth`.
 
-use std::fmt::Display;
 use std::fs;
-use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::str::FromStr;
 
 use anyhow::{Context, ensure};
 use milscope_core::training::synthetic::Design;
 use milscope_phantom::{File, Member, members, table};
 use rayon::prelude::*;
 
+use crate::numbers::within;
 use crate::terminal;
 
 /// The command line of `milscope dataset synth`.
@@ -68,13 +66,4 @@ pub fn run(
     write(table(&members))?;
     println!("Wrote {} synthetic slides to {}", members.len(), out.display());
     Ok(ExitCode::SUCCESS)
-}
-
-fn within<T: FromStr + PartialOrd + Display + Clone>(
-    range: RangeInclusive<T>,
-) -> impl Fn(&str) -> Result<T, String> + Clone {
-    move |text| {
-        let value = text.parse().ok().filter(|value| range.contains(value));
-        value.ok_or_else(|| format!("it must be from {} to {}", range.start(), range.end()))
-    }
 }

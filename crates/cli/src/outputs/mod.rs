@@ -10,18 +10,21 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use milscope_core::cohort::Digest;
 use milscope_core::file::{FileRef, Problem};
+
 use milscope_core::geometry::Transform;
+use milscope_core::layout::Calibration;
 use milscope_core::look::Look;
 use milscope_core::naming::fold;
-use milscope_core::picture::Basis;
+use milscope_core::picture::{Alignment, Basis};
 use milscope_core::prediction::Prediction;
 use milscope_core::report::Report;
 use milscope_core::work::Sheet;
-use milscope_engine::Files;
-use milscope_export::{Picture, figure, qupath, tables};
+use milscope_engine::{Files, open_picture};
+use milscope_export::{figure, qupath, tables};
 use milscope_render::{Figure, Table};
+use milscope_slides::Glimpse;
 
-pub use self::options::{Kind, Options, ScaleName, positive};
+pub use self::options::{Kind, Options, ScaleName};
 use crate::terminal::{note, unless_mere_warning};
 
 /// A folder that results are written to.
@@ -118,14 +121,19 @@ impl Outputs {
             problems.push(slide.problem(obstacle));
             return Ok(());
         }
-        let (picture, placement) = self.picture(files, slide, problems).unzip();
+        let (picture, alignment) = self.picture(files, slide, problems).unzip();
+        let placement = alignment.map(|own| own.slide_from_picture);
         let main = look.branch_of(prediction);
         let branches = 0..if look.layer.is_attention() { prediction.branches.len() } else { 0 };
         let others = branches
             .filter(|&branch| branch != main)
             .map(|branch| (format!("_{branch}"), look.on_branch(prediction, branch)));
         for (ending, look) in [(String::new(), look)].into_iter().chain(others) {
-            let Some(drawn) = Figure::of(prediction, look, placement) else { continue };
+            let Some(mut drawn) = Figure::of(prediction, look, placement) else { continue };
+            if let Some(own) = alignment.filter(|_| drawn.layout.microns_per_unit().is_none()) {
+                let measured = Calibration { swap_axes: false, microns_per_px: own.microns_per_px };
+                drawn.layout = drawn.layout.calibrated(measured).into();
+            }
             let name = format!("{stem}_{}{ending}.png", look.layer.noun());
             self.save(&name, |out| figure::write(&drawn, picture.as_ref(), out))?;
         }
@@ -138,18 +146,22 @@ impl Outputs {
         files: &impl Files,
         slide: &Slide,
         problems: &mut Vec<Problem>,
-    ) -> Option<(Picture, Transform)> {
+    ) -> Option<(Glimpse, Alignment)> {
         let (file, layout) =
             slide.prediction.picture.as_ref().zip(slide.prediction.layout.as_ref())?;
-        let placed = files.read(file, Picture::decode).and_then(|picture| {
+        let placed = open_picture(files, file).and_then(|picture| {
             let given = self.options.picture_scale.map(Transform::scaling).or(slide.sheet.picture);
-            let found = || Some(picture.align(layout)).filter(|found| found.basis != Basis::Unknown);
-            let placement = given.or_else(|| Some(found()?.slide_from_picture)).ok_or_else(|| {
+            let found = picture.align(layout).map_err(|cause| file.problem(cause))?;
+            let inferred = Some(found.slide_from_picture).filter(|_| found.basis != Basis::Unknown);
+            let placement = given.or(inferred).ok_or_else(|| {
                 file.problem("This picture's scale could not be inferred, so it is left out; give it with --picture-scale.")
             })?;
-            Ok((picture, placement))
+            let drawn = Figure::of(slide.prediction, slide.look, Some(placement));
+            let tissue = drawn.map_or(Ok(None), |drawn| figure::tissue(&drawn, &picture));
+            let alignment = Alignment { slide_from_picture: placement, ..found };
+            Ok(tissue.map_err(|cause| file.problem(cause))?.zip(Some(alignment)))
         });
-        placed.map_err(|problem| problems.extend(unless_mere_warning(file, problem))).ok()
+        placed.map_err(|problem| problems.extend(unless_mere_warning(file, problem))).ok()?
     }
 
     /// `name`, or `name-2` and so on if an earlier slide of this run had it.

@@ -11,6 +11,8 @@ use milscope_core::shading::Measure;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::numbers::positive;
+
 /// What `--out` writes, and how its maps look.
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "What --out writes")]
@@ -123,10 +125,6 @@ where
 }
 
 /// Parses a number above zero.
-pub fn positive(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|number| (1e-6..1e9).contains(number)).ok_or("give a number above 0")
-}
-
 fn share(text: &str) -> Result<f32, &'static str> {
     text.parse()
         .ok()

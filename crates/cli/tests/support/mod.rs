@@ -9,12 +9,32 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use libtest_mimic::Trial;
+use milscope_formats::{Bytes, Contents};
 use serde_json::Value;
 use tempfile::TempDir;
 
 /// The project's own suite of synthetic files.
 pub fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/mil")
+}
+
+/// The trials of a folder's `expected.json`: those of the project's own folder,
+/// and that of the reference data if it is there.
+pub fn suites(folder: &str, trials: fn(&str, &Path, &Value) -> Vec<Trial>) -> Vec<Trial> {
+    let of = |suite, root: PathBuf| {
+        trials(
+            suite,
+            &root,
+            &serde_json::from_slice(&fs::read(root.join("expected.json")).unwrap()).unwrap(),
+        )
+    };
+    let mut all = of("own", fixtures().with_file_name(folder));
+    all.extend(match std::env::var_os("MILSCOPE_REFERENCE_DATA") {
+        Some(data) => of("reference", Path::new(&data).join(folder)),
+        None => vec![Trial::test("reference", || Err("no data".into())).with_ignored_flag(true)],
+    });
+    all
 }
 
 /// The cases of a suite.
@@ -54,6 +74,11 @@ impl Desk {
         self.write(name, fs::read(fixtures().join(fixture)).unwrap());
     }
 
+    /// The numbers of one of a file's arrays.
+    pub fn array(&self, name: &str, array: &str) -> Vec<f32> {
+        read_array(&self.path(name), array)
+    }
+
     pub fn json(&self, name: &str) -> Value {
         serde_json::from_slice(&fs::read(self.path(name)).unwrap()).unwrap()
     }
@@ -84,6 +109,12 @@ fn command<'a>(folder: &Path, arguments: impl IntoIterator<Item = &'a str>) -> C
     let mut command = Command::new(env!("CARGO_BIN_EXE_milscope"));
     command.current_dir(folder).args(arguments);
     command
+}
+
+/// The numbers of one of a file's arrays. That of a `.npy` has the empty name.
+pub fn read_array(file: &Path, array: &str) -> Vec<f32> {
+    let contents = Contents::open(&Bytes::new(fs::read(file).unwrap())).unwrap();
+    contents.arrays[array].to_f32().unwrap()
 }
 
 /// What a run printed, and whether it succeeded.

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{SlideFiles, SlideId};
 use crate::file::{Entry, Problem};
-use crate::naming::{fold, is_anonymous, slide_name};
+use crate::naming::{fold, is_anonymous, is_tiff, slide_name};
 
 /// How closely two files of one slide name belong together. Greater is closer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -76,9 +76,9 @@ pub(super) struct Offer {
 }
 
 impl Offer {
-    /// Files of this batch outrank those that were waiting.
+    /// Files of this batch outrank those that were waiting, and a slide outranks its thumbnail.
     fn rank(&self) -> impl Ord + use<> {
-        (self.is_new, self.nearness)
+        (self.is_new, is_tiff(&self.entry.file), self.nearness)
     }
 }
 
@@ -107,13 +107,17 @@ pub(super) fn accept_best(slide: &mut SlideFiles, mut offers: Vec<Offer>) -> Vec
     problems
 }
 
-/// CLAM writes each bag twice: with coordinates in `h5_files`, and without in `pt_files`.
+/// CLAM writes each bag twice: with coordinates in `h5_files`, and without in `pt_files`. On request
+/// Milscope does too, and once more for torchmil.
 pub(super) fn without_twins(mut slides: Vec<SlideFiles>) -> Vec<SlideFiles> {
     let within = |slide: &SlideFiles, folder| {
-        Some((slide.bag.folder().strip_suffix(folder)?.to_owned(), slide.name.clone()))
+        Some((slide.bag.folder().rsplit_once(folder)?.0.to_owned(), slide.name.clone()))
     };
     let complete: HashSet<_> =
         slides.iter().filter_map(|slide| within(slide, "h5_files")).collect();
-    slides.retain(|slide| within(slide, "pt_files").is_none_or(|twin| !complete.contains(&twin)));
+    slides.retain(|slide| {
+        let twin = within(slide, "pt_files").or_else(|| within(slide, "torchmil/features"));
+        twin.is_none_or(|twin| !complete.contains(&twin))
+    });
     slides
 }

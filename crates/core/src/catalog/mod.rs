@@ -39,6 +39,8 @@ pub struct Added {
     pub slides: Vec<SlideFiles>,
     /// The models among the files.
     pub models: Vec<FileRef>,
+    /// The weights and the configurations of encoders among them.
+    pub encoders: Vec<Entry>,
     /// Files that could not be used.
     pub problems: Vec<Problem>,
 }
@@ -65,6 +67,7 @@ impl Catalog {
         for entry in entries {
             match entry.role {
                 Role::Model => added.models.push(entry.file),
+                Role::Encoder | Role::EncoderConfig => added.encoders.push(entry),
                 Role::Bag | Role::Scores => new.push(SlideFiles::new(entry)),
                 _ => companions.push(entry),
             }

@@ -100,10 +100,23 @@ impl Layout {
         }
     }
 
+    /// Stands in for the patches of a slide of this `size` that has none yet: a small one in the first
+    /// corner and in the last.
+    pub fn spanning(size: Vec2) -> Self {
+        let side = size.x.min(size.y).min(64.0);
+        Self::new(vec![Vec2::default(), size - Vec2::splat(side)], Unit::Pixel, Some(side))
+    }
+
     /// Notes the size of the whole slide, if its file states that.
     #[must_use]
     pub fn within(self, slide_size: Option<Vec2>) -> Self {
         Self { slide_size, ..self }
+    }
+
+    /// Notes the side of a level-0 pixel, if its file states that.
+    #[must_use]
+    pub fn scanned_at(self, microns_per_px: Option<f64>) -> Self {
+        Self { microns_per_px, ..self }
     }
 
     /// The layout as the user has said to read it.
@@ -116,12 +129,17 @@ impl Layout {
         } else {
             self.clone()
         };
-        Self { microns_per_px, ..layout }
+        Self { microns_per_px: microns_per_px.or(self.microns_per_px), ..layout }
     }
 
     /// The size of the whole slide, if its file states that.
     pub fn slide_size(&self) -> Option<Vec2> {
         self.slide_size
+    }
+
+    /// The side of a level-0 pixel, if that is known.
+    pub fn microns_per_px(&self) -> Option<f64> {
+        self.microns_per_px
     }
 
     /// The micrometres in one unit, if that is known.

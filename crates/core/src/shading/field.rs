@@ -1,5 +1,6 @@
 //! A number for each patch, with all that is needed to read it rightly.
 
+use crate::attention::Attention;
 use crate::metrics::mean_and_deviation;
 use crate::words;
 
@@ -66,6 +67,16 @@ impl Field {
             extremes,
             range: extremes,
             ..Self::default()
+        }
+    }
+
+    /// The attention of the patches that have been scored, while others are still to come.
+    pub fn so_far(attention: Attention) -> Self {
+        Self {
+            notation: Notation::Percentile,
+            range: [0.0, 100.0],
+            ends: Some(["Least attended", "Most attended"].map(String::from)),
+            ..Self::new("Attention, percentile among the patches so far", "Percentile", attention.percentiles)
         }
     }
 

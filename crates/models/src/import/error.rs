@@ -50,6 +50,8 @@ pub enum ImportError {
 
     #[error("{}", match .0.key {
         Key::Site => "This CHIEF model adds an organ embedding, so its result depends on an anatomical site; choose that of the slides.",
+        Key::Heads => "These weights do not say how many attention heads they have; add the encoder's config.json, or choose the number.",
+        Key::Normalisation => "These weights do not say how their pixels are standardised; add the encoder's JSON files, or choose: most use ImageNet's values.",
         _ => "This checkpoint holds several models; choose the weights to use.",
     })]
     Unset(Setting),
@@ -67,6 +69,32 @@ pub enum ImportError {
 
     #[error("This model does not classify, so it has no classes to name; leave the names out.")]
     NoClasses,
+
+    #[error(
+        "This file is not a patch encoder that Milscope knows; use a ResNet or a ViT from timm, or \
+         DINOv2 from transformers."
+    )]
+    NoEncoder,
+
+    #[error(
+        "This {kind} has tensors that are not understood: {tensors}; leaving them out could change \
+         the features, so use an encoder without them."
+    )]
+    Unaccounted { kind: String, tensors: String },
+
+    #[error("This encoder lacks {0}, so it is not a plain ResNet or ViT; use one that is.")]
+    Lacks(String),
+
+    #[error(
+        "The shape {1:?} of {0} does not fit a plain ResNet or ViT; use an encoder that is one."
+    )]
+    Misshapen(String, Vec<usize>),
+
+    #[error(
+        "This encoder's configuration has {0}, which Milscope does not follow; check that it belongs \
+         to these weights, and that they are a plain ResNet or ViT."
+    )]
+    Config(String),
 
     #[error("This model file was written by a later release of Milscope; update to open it.")]
     Newer,

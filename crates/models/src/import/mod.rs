@@ -24,7 +24,8 @@ use milscope_formats::Contents;
 pub use self::error::ImportError;
 use self::model_file::Card;
 use self::plan::Plan;
-use self::settings::Settings;
+pub(crate) use self::settings::Settings;
+pub(crate) use self::weights::{Weights, expect};
 use crate::Blueprint;
 
 type Result<T> = std::result::Result<T, ImportError>;

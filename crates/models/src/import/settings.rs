@@ -5,7 +5,7 @@ use milscope_core::settings::{Choices, Key, Setting};
 use super::{ImportError, Result};
 
 /// The user's choice comes first, then what the file records, then the tool's default.
-pub(super) struct Settings<'a> {
+pub(crate) struct Settings<'a> {
     chosen: &'a Choices,
     pub recorded: Choices,
     applied: Vec<Setting>,

@@ -7,7 +7,7 @@ use super::{ImportError, Result};
 use crate::layer::Layer;
 
 /// A checkpoint, from which only tensors that a plan has found are asked for.
-pub(super) struct Weights<'a>(pub &'a Contents);
+pub(crate) struct Weights<'a>(pub &'a Contents);
 
 impl Weights<'_> {
     /// A linear layer without an activation. It must have this many `inputs`, if that is known.
@@ -51,7 +51,7 @@ fn check_finite<'a>(name: &str, values: impl IntoIterator<Item = &'a f32>) -> Re
 }
 
 /// Fails unless a layer has the size that the rest of the model needs.
-pub(super) fn expect(
+pub(crate) fn expect(
     layer: &str,
     what: &'static str,
     expected: usize,

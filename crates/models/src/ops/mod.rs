@@ -1,4 +1,4 @@
-//! The two products that models are made of, as an extension of burn.
+//! The operations that models are made of, as an extension of burn.
 //!
 //! A GPU composes them from burn's own operations. The CPU has [kernels](milscope_kernels) for
 //! them, forwards and backwards, so a model is written once and is still fast there.
@@ -6,6 +6,7 @@
 mod cpu;
 #[cfg(feature = "train")]
 mod cpu_backward;
+mod images;
 
 #[cfg(all(feature = "gpu", feature = "train"))]
 use burn::backend::Autodiff;
@@ -15,6 +16,8 @@ use burn::backend::tensor::FloatTensor;
 use burn::backend::{Backend, Dispatch, backend_extension};
 use burn::tensor::Tensor;
 use milscope_kernels::Activation;
+
+pub(crate) use self::images::{attend, convolve, max_pool};
 
 /// `[rows, inner]` times `[inner, columns]`.
 pub fn product(left: Tensor<2>, right: Tensor<2>) -> Tensor<2> {
@@ -44,14 +47,17 @@ trait Products: Backend {
         bias: FloatTensor<Self>,
         activation: Activation,
     ) -> FloatTensor<Self> {
-        let output = Self::linear(input, weight, Some(bias));
-        match activation {
-            Activation::Identity => output,
-            Activation::Relu => Self::relu(output),
-            Activation::Gelu => Self::gelu(output),
-            Activation::Tanh => Self::float_tanh(output),
-            Activation::Sigmoid => Self::sigmoid(output),
-        }
+        activate::<Self>(Self::linear(input, weight, Some(bias)), activation)
+    }
+}
+
+fn activate<B: Backend>(output: FloatTensor<B>, activation: Activation) -> FloatTensor<B> {
+    match activation {
+        Activation::Identity => output,
+        Activation::Relu => B::relu(output),
+        Activation::Gelu => B::gelu(output),
+        Activation::Tanh => B::float_tanh(output),
+        Activation::Sigmoid => B::sigmoid(output),
     }
 }
 

@@ -1,4 +1,4 @@
-//! The worker that places pictures and writes exports. It has no engine.
+//! The worker that reads pictures and writes exports. It has no engine.
 
 fn main() {
     milscope_worker::serve_orders();

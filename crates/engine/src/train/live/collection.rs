@@ -114,6 +114,7 @@ impl<F: Files> Collection<F> {
             size: Section::SIZE / SHARP,
             slide_from_picture: Transform::scaling(SHARP / MICRONS_PER_PX),
             basis: Basis::Stated,
+            microns_per_px: None,
         };
         Some(Drawing {
             jpeg: member.picture(SHARP).1.into(),

@@ -1,0 +1,118 @@
+//! `--encoder`: a path, or a name on Hugging Face.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+use hf_hub::Cache;
+use hf_hub::api::sync::ApiBuilder;
+use milscope_core::extraction::EncoderRef;
+use milscope_core::settings::Key;
+use milscope_core::words;
+use milscope_engine::recognise;
+
+use crate::disk::Disk;
+
+/// What a repository calls its weights, in the order of preference.
+const WEIGHTS: [&str; 2] = ["model.safetensors", "pytorch_model.bin"];
+const CONFIGS: [&str; 2] = ["config.json", "preprocessor_config.json"];
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Encoder")]
+pub struct Options {
+    /// A name on Hugging Face, such as `timm/resnet50.tv_in1k`; a folder like those there; or a file of weights
+    #[arg(long, short, value_name = "NAME|PATH")]
+    encoder: PathBuf,
+
+    /// What the bags are to call it [default: its name, or that of its file or folder]
+    #[arg(long, value_name = "NAME")]
+    encoder_name: Option<String>,
+
+    /// ResNet: layer4 (the default) or layer3, as in CLAM. ViT: class (the default), mean or class-mean
+    #[arg(long, value_name = "OUTPUT")]
+    embedding: Option<String>,
+
+    /// whole: resize all of a patch (the default). published: resize and crop as its library does. none: keep its size
+    #[arg(long, value_name = "WAY")]
+    fit: Option<String>,
+
+    /// imagenet or half, for weights that come without their JSON files
+    #[arg(long, value_name = "NAME")]
+    normalisation: Option<String>,
+
+    /// A ViT's attention heads, if its configuration does not give them
+    #[arg(long, value_name = "NUMBER")]
+    heads: Option<String>,
+}
+
+impl Options {
+    /// The encoder's files, which are fetched if need be.
+    pub fn find(&self, disk: &mut Disk) -> anyhow::Result<EncoderRef> {
+        let (path, shown) = (&self.encoder, self.encoder.display().to_string());
+        let is_plain = |part: &str| part.starts_with(char::is_alphanumeric) && !part.contains("..");
+        let is_name = !path.exists()
+            && shown.split('/').count() == 2
+            && shown.split('/').all(is_plain)
+            && !path.parent().is_some_and(Path::is_dir);
+        let paths = if is_name {
+            fetch(&shown).with_context(|| format!("cannot fetch {shown} from Hugging Face; check the name and the connection, and set HF_TOKEN if the model is gated"))?
+        } else if WEIGHTS.iter().any(|name| path.ends_with(name)) {
+            let configs = CONFIGS.map(|name| path.with_file_name(name)).into_iter();
+            configs.filter(|config| config.exists()).chain([path.clone()]).collect()
+        } else {
+            vec![path.clone()]
+        };
+
+        let (mut files, unlisted) = disk.add_all(paths);
+        // Weights that have a repository's files beside them are named for the folder.
+        let is_repository = files.len() > 1;
+        files
+            .iter_mut()
+            .filter(|file| WEIGHTS.contains(&file.name()))
+            .for_each(|file| file.came_with_folder |= is_repository);
+        let recognised = recognise(disk, files);
+        unlisted.into_iter().chain(recognised.problems).next().map_or(Ok(()), Err)?;
+        let mut encoder = match &EncoderRef::among(&recognised.entries)[..] {
+            [encoder] => encoder.clone(),
+            [] => bail!(
+                "{shown} is not a patch encoder that Milscope knows; use a ResNet or a ViT from timm, or DINOv2 from transformers."
+            ),
+            several => bail!(
+                "{shown} holds several encoders; name one of {}.",
+                words::first_few(several.iter().map(|own| &own.weights.path))
+            ),
+        };
+
+        let given = [
+            (Key::Embedding, &self.embedding),
+            (Key::Fit, &self.fit),
+            (Key::Normalisation, &self.normalisation),
+            (Key::Heads, &self.heads),
+        ];
+        encoder
+            .choices
+            .extend(given.into_iter().filter_map(|(key, value)| Some((key, value.clone()?))));
+        encoder.name = self.encoder_name.clone().or(is_name.then_some(shown)).or(encoder.name);
+        Ok(encoder)
+    }
+}
+
+/// A repository's files in the cache that Python's libraries use too. Once they are there, the
+/// network is not touched.
+fn fetch(name: &str) -> anyhow::Result<Vec<PathBuf>> {
+    let (cache, mut client) = (Cache::from_env().model(name.to_owned()), ApiBuilder::from_env());
+    if let Ok(token) = std::env::var("HF_TOKEN") {
+        client = client.with_token(Some(token));
+    }
+    let hub = client.with_retries(2).build()?.model(name.to_owned());
+
+    let config = hub.get(CONFIGS[0])?;
+    // timm has its preprocessing in the first file.
+    let is_timm = std::fs::read_to_string(&config)?.contains("\"pretrained_cfg\"");
+    let preprocessing = (!is_timm).then(|| hub.get(CONFIGS[1])).transpose()?;
+    let weights = if let Some(cached) = WEIGHTS.iter().find_map(|name| cache.get(name)) {
+        cached
+    } else {
+        hub.get(WEIGHTS[0]).or_else(|cause| hub.get(WEIGHTS[1]).map_err(|_| cause))?
+    };
+    Ok([config, weights].into_iter().chain(preprocessing).collect())
+}

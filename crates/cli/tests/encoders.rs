@@ -1,0 +1,99 @@
+//! `milscope extract` against timm, transformers and CLAM, a test for each case of each suite.
+//!
+//! The reference suite fetches published weights from Hugging Face. The GPU tests run when
+//! `MILSCOPE_TEST_GPU` is set; a software adapter will do.
+
+#![allow(clippy::unwrap_used, reason = "tests")]
+
+mod support;
+
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use libtest_mimic::{Arguments, Trial};
+use serde_json::Value;
+
+use self::support::{Desk, Run, read_array, suites, text};
+
+/// The cases that also run on a GPU, where each must first compile its shaders.
+const ON_GPU: [&str; 7] = [
+    "resnet-basic_whole_layer4",
+    "resnet-bottleneck_published_layer3",
+    "dinov2-registers_none_class-mean",
+    "resnet18_224",
+    "tiny_uni_224",
+    "tiny_uni_256",
+    "tiny_uni2_224_cls_mean",
+];
+
+/// Two processes cannot download one file at once.
+static HUB: Mutex<()> = Mutex::new(());
+
+fn main() {
+    libtest_mimic::run(&Arguments::from_args(), suites("encoders", trials)).exit();
+}
+
+fn trials(suite: &str, root: &Path, expected: &Value) -> Vec<Trial> {
+    let is_encoder =
+        |case: &&Value| !["vgg", "inception"].iter().any(|own| text(&case["model"]).contains(own));
+    let mut trials = Vec::new();
+    for case in expected["cases"].as_array().unwrap().iter().filter(is_encoder) {
+        let name = text(&case["name"]);
+        for device in ["cpu"].into_iter().chain(ON_GPU.contains(&name).then_some("gpu")) {
+            let (root, case) = (root.to_owned(), case.clone());
+            let trial = Trial::test(format!("{suite}/{name}/{device}"), move || {
+                check(&root, &case, device);
+                Ok(())
+            });
+            let is_skipped = device == "gpu" && std::env::var_os("MILSCOPE_TEST_GPU").is_none();
+            trials.push(trial.with_ignored_flag(is_skipped));
+        }
+    }
+    trials
+}
+
+/// The fit and the embedding. The reference suite gives the steps, and says the rest in words.
+fn settings(case: &Value) -> [&str; 2] {
+    let (steps, output) = (&case["preprocess"], text(&case["output"]));
+    if steps.is_null() {
+        return [text(&case["fit"]), output];
+    }
+    let fit = match [&steps["resize"], &steps["center_crop"]].map(Value::is_null) {
+        [true, _] => "none",
+        [false, true] => "whole",
+        [false, false] => "published",
+    };
+    let words = [("layer3", "layer3"), ("layer4", "layer4"), ("the mean", "class-mean")];
+    [
+        fit,
+        words.into_iter().find(|(words, _)| output.contains(words)).map_or("class", |(_, own)| own),
+    ]
+}
+
+fn check(root: &Path, case: &Value, device: &str) {
+    let (desk, image, [fit, embedding]) =
+        (Desk::new(), root.join(text(&case["image"])), settings(case));
+    let side = image::image_dimensions(&image).unwrap().0;
+    let mut command = desk.command(&format!(
+        "extract --out . --slide-mpp 0.5 --patch-size {side} --fit {fit} --embedding {embedding} --device {device}"
+    ));
+    let model = Some(root.join(text(&case["model"]))).filter(|folder| folder.exists());
+    let _alone = model.is_none().then(|| HUB.lock().unwrap_or_else(PoisonError::into_inner));
+    let run = Run::of(
+        command.arg(&image).arg("--encoder").arg(model.unwrap_or(text(&case["model"]).into())),
+    );
+    assert!(run.succeeded, "{}", run.stderr);
+    assert!(run.stdout.contains(if device == "cpu" { "CPU" } else { "WebGPU" }), "{}", run.stdout);
+
+    let bag = format!("h5_files/{}.h5", image.file_stem().unwrap().display());
+    let (actual, expected) =
+        (desk.array(&bag, "features"), read_array(&root.join(text(&case["npy"])), ""));
+    assert_eq!(actual.len(), expected.len());
+    let norm = |values: &mut dyn Iterator<Item = f32>| {
+        values.map(|value| value * value).sum::<f32>().sqrt()
+    };
+    let error = norm(&mut actual.iter().zip(&expected).map(|(a, b)| a - b))
+        / norm(&mut expected.iter().copied());
+    println!("{} is off by {error:.1e} on the {device}", case["name"]);
+    assert!(error < 1e-4, "{error}");
+}

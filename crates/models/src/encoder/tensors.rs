@@ -1,0 +1,114 @@
+//! An encoder's checkpoint, with a record of which tensors have been put to use.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use burn::tensor::{Device, Tensor, TensorData};
+use milscope_core::words;
+use milscope_formats::{Array, Contents};
+
+use super::Result;
+use crate::ImportError;
+use crate::fingerprint::Fingerprint;
+use crate::import::Weights;
+
+/// The tensors, by their names within the network.
+pub(super) struct Tensors<'a> {
+    checkpoint: &'a Contents,
+    prefix: &'a str,
+    arrays: BTreeMap<&'a str, &'a Array>,
+}
+
+impl<'a> Tensors<'a> {
+    pub fn of(checkpoint: &'a Contents) -> Result<Self> {
+        let prefix = checkpoint.encoder_prefix().ok_or(ImportError::NoEncoder)?;
+        let own = |(name, array): (&'a String, _)| Some((name.strip_prefix(prefix)?, array));
+        Ok(Self { checkpoint, prefix, arrays: checkpoint.arrays.iter().filter_map(own).collect() })
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.arrays.contains_key(name)
+    }
+
+    /// How many of the tensors that `name` gives for 0, 1 and so on there are.
+    pub fn count(&self, name: impl Fn(usize) -> String) -> usize {
+        (0..self.arrays.len()).take_while(|&index| self.has(&name(index))).count()
+    }
+
+    /// The shape of a tensor that is not empty.
+    pub fn shape<const AXES: usize>(&self, name: &str) -> Result<[usize; AXES]> {
+        let shape =
+            self.arrays.get(name).ok_or_else(|| ImportError::Lacks(name.to_owned()))?.shape();
+        let misshapen = || ImportError::Misshapen(name.to_owned(), shape.to_vec());
+        shape.try_into().ok().filter(|_| !shape.contains(&0)).ok_or_else(misshapen)
+    }
+
+    pub fn parameters(&self) -> usize {
+        self.arrays.values().fold(0, |sum, array| sum.saturating_add(array.count()))
+    }
+
+    pub fn reader<'b>(&'b self, device: &'b Device) -> Reader<'b> {
+        let unused = self.arrays.keys().filter(|name| !name.ends_with(".num_batches_tracked"));
+        Reader {
+            tensors: self,
+            device,
+            unused: unused.copied().collect(),
+            fingerprint: Fingerprint::default(),
+        }
+    }
+}
+
+pub(super) struct Reader<'a> {
+    pub tensors: &'a Tensors<'a>,
+    device: &'a Device,
+    unused: BTreeSet<&'a str>,
+    fingerprint: Fingerprint,
+}
+
+impl Reader<'_> {
+    /// The values of a tensor that must have this shape.
+    pub fn take<const AXES: usize>(
+        &mut self,
+        name: &str,
+        shape: [usize; AXES],
+    ) -> Result<Vec<f32>> {
+        let actual = self.tensors.shape(name)?;
+        if actual != shape {
+            return Err(ImportError::Misshapen(name.to_owned(), actual.to_vec()));
+        }
+        let Tensors { checkpoint, prefix, .. } = self.tensors;
+        let values =
+            Weights(checkpoint).vector(&format!("{prefix}{name}"), shape.iter().product())?;
+        self.unused.remove(name);
+        self.fingerprint.extend(&values);
+        Ok(values)
+    }
+
+    /// Likewise, if there is such a tensor.
+    pub fn take_any(&mut self, name: &str, length: usize) -> Result<Option<Vec<f32>>> {
+        self.tensors.has(name).then(|| self.take(name, [length])).transpose()
+    }
+
+    /// Passes over tensors that are known to have no part in the features.
+    pub fn skip(&mut self, prefix: &str) {
+        self.unused.retain(|name| !name.starts_with(prefix));
+    }
+
+    pub fn upload<const AXES: usize>(
+        &self,
+        values: Vec<f32>,
+        shape: [usize; AXES],
+    ) -> Tensor<AXES> {
+        Tensor::from_data(TensorData::new(values, shape), self.device)
+    }
+
+    /// The fingerprint of what was taken, if nothing is left.
+    pub fn finish(self, kind: &str) -> Result<String> {
+        if self.unused.is_empty() {
+            return Ok(self.fingerprint.to_string());
+        }
+        Err(ImportError::Unaccounted {
+            kind: kind.to_owned(),
+            tensors: words::first_few(self.unused),
+        })
+    }
+}

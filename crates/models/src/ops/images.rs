@@ -1,0 +1,161 @@
+//! What image networks are made of. Pictures are `[pictures, rows, columns, channels]`, and a
+//! sequence of tokens is a picture of one row.
+
+#[cfg(feature = "gpu")]
+use burn::backend::Cube;
+use burn::backend::flex::FlexTensor;
+use burn::backend::ops::ConvOptions;
+use burn::backend::tensor::FloatTensor;
+use burn::backend::{Backend, Dispatch, Flex, TensorMetadata, backend_extension};
+use burn::tensor::{Tensor, TensorData};
+use milscope_kernels::{Activation, Convolution, Images, Window};
+
+use super::activate;
+use super::cpu::values;
+
+/// `activation(input ∗ weight + bias + shortcut)`, with a weight of `[size, size, inputs, outputs]`.
+pub(crate) fn convolve(
+    input: Tensor<4>,
+    (weight, bias): (Tensor<4>, Tensor<1>),
+    shortcut: Option<Tensor<4>>,
+    window: Window,
+    activation: Activation,
+) -> Tensor<4> {
+    let ([input, weight], bias) =
+        ([input, weight].map(Tensor::into_dispatch), bias.into_dispatch());
+    // An extension's tensors cannot be optional.
+    Tensor::from_dispatch(match shortcut.map(Tensor::into_dispatch) {
+        Some(shortcut) => {
+            Dispatch::convolve_onto(input, weight, bias, shortcut, window, activation)
+        }
+        None => Dispatch::convolve(input, weight, bias, window, activation),
+    })
+}
+
+/// Each channel's largest value in each place of a window.
+pub(crate) fn max_pool(input: Tensor<4>, window: Window) -> Tensor<4> {
+    Tensor::from_dispatch(Dispatch::largest(input.into_dispatch(), window))
+}
+
+/// Self-attention among tokens that each have their queries, their keys and their values.
+pub(crate) fn attend(projected: Tensor<4>, heads: usize) -> Tensor<4> {
+    Tensor::from_dispatch(Dispatch::attend(projected.into_dispatch(), heads))
+}
+
+const CHANNELS_FIRST: [usize; 4] = [0, 3, 1, 2];
+const CHANNELS_LAST: [usize; 4] = [0, 2, 3, 1];
+
+#[backend_extension(Flex, Cube: cfg(feature = "gpu"))]
+trait Pictorial: Backend {
+    fn convolve(
+        input: FloatTensor<Self>,
+        weight: FloatTensor<Self>,
+        bias: FloatTensor<Self>,
+        window: Window,
+        activation: Activation,
+    ) -> FloatTensor<Self> {
+        let output = if window == Window::POINT {
+            let [_, _, inputs, outputs] = weight.shape().dims();
+            Self::linear(input, Self::float_reshape(weight, [inputs, outputs].into()), Some(bias))
+        } else {
+            let input = Self::float_permute(input, &CHANNELS_FIRST);
+            let weight = Self::float_permute(weight, &[3, 2, 0, 1]);
+            let options = ConvOptions::new([window.stride; 2], [window.padding; 2], [1; 2], 1);
+            Self::float_permute(Self::conv2d(input, weight, Some(bias), options), &CHANNELS_LAST)
+        };
+        activate::<Self>(output, activation)
+    }
+
+    fn convolve_onto(
+        input: FloatTensor<Self>,
+        weight: FloatTensor<Self>,
+        bias: FloatTensor<Self>,
+        shortcut: FloatTensor<Self>,
+        window: Window,
+        activation: Activation,
+    ) -> FloatTensor<Self> {
+        let output = Self::convolve(input, weight, bias, window, Activation::Identity);
+        activate::<Self>(Self::float_add(output, shortcut), activation)
+    }
+
+    fn largest(input: FloatTensor<Self>, window: Window) -> FloatTensor<Self> {
+        let (input, Window { size, stride, padding }) =
+            (Self::float_permute(input, &CHANNELS_FIRST), window);
+        let output = Self::max_pool2d(input, [size; 2], [stride; 2], [padding; 2], [1; 2], false);
+        Self::float_permute(output, &CHANNELS_LAST)
+    }
+
+    fn attend(projected: FloatTensor<Self>, heads: usize) -> FloatTensor<Self> {
+        let [sequences, _, tokens, thrice] = projected.shape().dims();
+        let size = thrice / 3 / heads;
+        let all = Self::float_reshape(projected, [sequences, tokens, 3 * heads, size].into());
+        let all = Self::float_swap_dims(all, 1, 2);
+        let [queries, keys, values] = [0, 1, 2].map(|part| {
+            let ranges = [0..sequences, part * heads..(part + 1) * heads, 0..tokens, 0..size];
+            Self::float_slice(all.clone(), &ranges.map(Into::into))
+        });
+        let scores = Self::float_matmul(queries, Self::float_transpose(keys));
+        let scores = Self::float_div_scalar(scores, (size as f32).sqrt().into());
+        let mixed =
+            Self::float_swap_dims(Self::float_matmul(Self::softmax(scores, 3), values), 1, 2);
+        Self::float_reshape(mixed, [sequences, 1, tokens, heads * size].into())
+    }
+}
+
+#[cfg(feature = "gpu")]
+impl Pictorial for Cube {}
+
+impl Pictorial for Flex {
+    fn convolve(
+        input: FlexTensor,
+        weight: FlexTensor,
+        bias: FlexTensor,
+        window: Window,
+        activation: Activation,
+    ) -> FlexTensor {
+        on_cpu([&input, &weight, &bias], None, window, activation)
+    }
+
+    fn convolve_onto(
+        input: FlexTensor,
+        weight: FlexTensor,
+        bias: FlexTensor,
+        shortcut: FlexTensor,
+        window: Window,
+        activation: Activation,
+    ) -> FlexTensor {
+        on_cpu(
+            [&input, &weight, &bias],
+            Some(values(&shortcut.to_contiguous())),
+            window,
+            activation,
+        )
+    }
+
+    fn largest(input: FlexTensor, window: Window) -> FlexTensor {
+        let input = input.to_contiguous();
+        let input @ Images { shape, .. } = images(&input);
+        FlexTensor::from_data(TensorData::new(input.max_pool(window), window.over(shape, shape[3])))
+    }
+
+    fn attend(projected: FlexTensor, heads: usize) -> FlexTensor {
+        let Images { values, shape: [sequences, _, tokens, thrice] } = images(&projected);
+        let output = milscope_kernels::attend(values, [tokens, thrice / 3], heads);
+        FlexTensor::from_data(TensorData::new(output, [sequences, 1, tokens, thrice / 3]))
+    }
+}
+
+fn on_cpu(
+    [input, weight, bias]: [&FlexTensor; 3],
+    shortcut: Option<&[f32]>,
+    window: Window,
+    activation: Activation,
+) -> FlexTensor {
+    let (input, weight, bias) = (input.to_contiguous(), values(weight), values(bias));
+    let layer = Convolution { input: images(&input), window, weight, bias, shortcut, activation };
+    FlexTensor::from_data(TensorData::new(layer.compute(), layer.shape()))
+}
+
+fn images(tensor: &FlexTensor) -> Images<'_> {
+    Images { values: values(tensor), shape: tensor.layout().shape().dims() }
+}

@@ -1,0 +1,196 @@
+//! Any part of a slide at any size, in bounded memory.
+
+use std::sync::OnceLock;
+
+use image::RgbImage;
+use milscope_core::extraction::{Grid, Tiling};
+use milscope_core::geometry::{Rect, Transform};
+use milscope_core::layout::Layout;
+use milscope_core::picture::{Alignment, TissueMask};
+use milscope_core::pyramid::{Level, Pyramid};
+use milscope_formats::{Bytes, Contents, limits};
+
+use crate::cache::Cache;
+use crate::glimpse::{Glimpse, reduce};
+use crate::plain::Plain;
+use crate::tiles::{Tiles, WHITE, Window, point, runs};
+use crate::{Error, Result, tiff};
+
+/// The least that the longer side of the overview has, if the slide has as many pixels.
+const OVERVIEW_SIZE: f64 = 1024.0;
+
+/// A slide whose pixels are still in its file.
+pub struct Slide {
+    pyramid: Pyramid,
+    levels: Vec<Box<dyn Tiles>>,
+    cache: Cache,
+    overview: OnceLock<Glimpse>,
+    tissue: OnceLock<TissueMask>,
+}
+
+impl Slide {
+    /// Reads a file's table of contents.
+    pub fn open(bytes: &Bytes) -> Result<Self> {
+        let (pyramid, levels) = match Contents::open(bytes).map(|contents| contents.format) {
+            Ok("TIFF") => tiff::open(bytes)?,
+            Ok(format @ ("PNG" | "JPEG")) => {
+                let picture = Plain::open(bytes)?;
+                let levels = vec![Level::of(picture.size(), picture.size())];
+                let pyramid = Pyramid { format: format.to_owned(), levels, pixel_size: None };
+                (pyramid, vec![Box::new(picture) as _])
+            }
+            Ok(_)
+            | Err(milscope_formats::Error::UnknownFormat | milscope_formats::Error::UnknownTable) =>
+            {
+                return Err(Error::NotAPicture);
+            }
+            Err(cause) => return Err(cause.into()),
+        };
+        let cache = Cache::new();
+        Ok(Self { pyramid, levels, cache, overview: OnceLock::new(), tissue: OnceLock::new() })
+    }
+
+    /// Its levels and its resolution.
+    pub fn pyramid(&self) -> &Pyramid {
+        &self.pyramid
+    }
+
+    /// Some pixels of a level, as they are. Any beyond its edges, or not scanned, are white.
+    pub fn region(&self, level: usize, corner: [u32; 2], size: [u32; 2]) -> Result<RgbImage> {
+        self.read(level, corner, size, |_| true)
+    }
+
+    /// One of a grid's patches, in the pixels of its level. A tile that the file lacks, though the
+    /// overview shows tissue there, is an error.
+    pub fn patch(&self, grid: &Grid, patch: usize) -> Result<RgbImage> {
+        let (downsample, tissue) = (self.pyramid.levels[grid.level].downsample, self.tissue()?);
+        let reduced = |length: u32| (f64::from(length) / downsample).round() as u32;
+        let may_lack =
+            |tile: Rect| tissue.share_of(Transform::scaling(downsample).rect(tile)) < 0.1;
+        self.read(grid.level, grid.corners[patch].map(reduced), [reduced(grid.side); 2], may_lack)
+    }
+
+    /// As much of an `area` of level 0 as the slide has, with pixels from half of `scale` to `scale`
+    /// of level 0's wide, or else with those.
+    pub fn glimpse(&self, area: Rect, scale: f64) -> Result<Glimpse> {
+        let level = self.pyramid.level_for(scale);
+        let Level { width, height, downsample } = self.pyramid.levels[level];
+        match self.overview.get() {
+            Some(Glimpse { image, slide_from_image: own })
+                if downsample < own.scale && own.scale <= scale =>
+            {
+                reduce(area, scale, own.scale, image.dimensions().into(), |window, add| {
+                    add([0, 0], image, &window);
+                    Ok(())
+                })
+            }
+            _ => reduce(area, scale, downsample, [width, height], |window, add| {
+                self.each_tile(level, &window, |corner, tile| {
+                    tile.inspect(|tile| add(corner, tile, &window));
+                    Ok(())
+                })
+            }),
+        }
+    }
+
+    /// All of it, 1,024 to 2,048 pixels along its longer side.
+    pub fn overview(&self) -> Result<&Glimpse> {
+        once(&self.overview, || {
+            let size = self.pyramid.size();
+            let scale = size.x.max(size.y) / OVERVIEW_SIZE;
+            let Level { width, height, .. } = self.pyramid.levels[self.pyramid.level_for(scale)];
+            let (what, remedy) = ("pixels in its coarsest level", "save it as a pyramid");
+            Error::unless_within([width, height], limits::COARSEST_PIXELS, what, remedy)?;
+            self.glimpse(Rect::of_size(size), scale)
+        })
+    }
+
+    /// Works out where it belongs under some patches.
+    pub fn align(&self, layout: &Layout) -> Result<Alignment> {
+        Ok(Alignment::find(&self.pyramid, self.tissue()?, layout))
+    }
+
+    /// Cuts its tissue into patches.
+    pub fn cut(&self, tiling: Tiling) -> Result<Grid> {
+        let grid = tiling.cut(&self.pyramid, self.tissue()?)?;
+        let count = [grid.corners.len() as u32, 1];
+        Error::unless_within(count, limits::PATCHES, "patches", "choose larger ones")?;
+        Ok(grid)
+    }
+
+    fn tissue(&self) -> Result<&TissueMask> {
+        once(&self.tissue, || {
+            let Glimpse { image, slide_from_image } = self.overview()?;
+            Ok(TissueMask::new(image.as_chunks().0, image.width() as usize, slide_from_image.scale))
+        })
+    }
+
+    fn read(
+        &self,
+        level: usize,
+        corner: [u32; 2],
+        size: [u32; 2],
+        may_lack: impl Fn(Rect) -> bool,
+    ) -> Result<RgbImage> {
+        let Level { width, height, .. } = self.pyramid.levels[level];
+        let window = [(0, width), (1, height)]
+            .map(|(axis, end)| corner[axis]..corner[axis].saturating_add(size[axis]).min(end));
+        let mut image = RgbImage::from_pixel(size[0], size[1], WHITE.into());
+        self.each_tile(level, &window, |place, tile| {
+            let Some(tile) = tile else {
+                let [min, size] = [place, self.levels[level].size()].map(point);
+                let is_glass = may_lack(Rect { min, max: min + size });
+                return is_glass
+                    .then_some(())
+                    .ok_or_else(|| damaged(level, place, "it is missing"));
+            };
+            for ([x, y], pixels) in runs(place, tile, &window) {
+                let start = y as usize * size[0] as usize + x as usize;
+                image.as_chunks_mut().0[start..][..pixels.len()].copy_from_slice(pixels);
+            }
+            Ok(())
+        })?;
+        Ok(image)
+    }
+
+    /// Visits the tiles that a window touches, with their top-left corners.
+    fn each_tile(
+        &self,
+        level: usize,
+        window: &Window,
+        mut visit: impl FnMut([u32; 2], Option<&RgbImage>) -> Result<()>,
+    ) -> Result<()> {
+        let (tiles, size) = (&self.levels[level], self.levels[level].size());
+        let [columns, rows] = [0, 1].map(|axis| match &window[axis] {
+            none if none.is_empty() => 0..0,
+            some => some.start / size[axis]..some.end.div_ceil(size[axis]),
+        });
+        for place in rows.flat_map(|row| columns.clone().map(move |column| [column, row])) {
+            let corner = [place[0] * size[0], place[1] * size[1]];
+            let tile =
+                self.cache.get((level, place), || tiles.decode(place)).map_err(
+                    |cause| match cause {
+                        Error::File(milscope_formats::Error::Damaged {
+                            format: "tile",
+                            detail,
+                        }) => damaged(level, corner, &detail),
+                        other => other,
+                    },
+                )?;
+            visit(corner, tile.as_deref())?;
+        }
+        Ok(())
+    }
+}
+
+fn damaged(level: usize, [x, y]: [u32; 2], detail: &str) -> Error {
+    Error::Tile { level, x, y, detail: detail.to_owned() }
+}
+
+/// A cell's value, which is made if there is none yet.
+pub(crate) fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}

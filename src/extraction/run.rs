@@ -1,0 +1,138 @@
+//! The extraction that is under way, or that was cancelled and can be resumed.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::{AbortHandle, abortable};
+use js_sys::Array;
+use leptos::ev;
+use leptos::prelude::*;
+use milscope_core::extraction::{Assignment, EncoderInfo, Grid, Yield};
+use milscope_core::file::{Problem, Role};
+use milscope_core::messages::Response;
+use milscope_core::model::ModelRef;
+use milscope_core::naming::slide_name;
+use milscope_core::prediction::EngineKind;
+use web_sys::File;
+
+use crate::clock::now;
+use crate::intake::{Intake, NamedFile, made};
+use crate::workers::Encoders;
+use crate::workspace::Workspace;
+
+pub struct Run {
+    pub assignment: Assignment,
+    pub grid: Arc<Grid>,
+    /// By their first patch.
+    pub batches: BTreeMap<usize, Batch>,
+    /// When the first batch since the last start was finished, and how many patches were then done.
+    since: Option<(Duration, usize)>,
+}
+
+pub struct Batch {
+    pub patches: Range<usize>,
+    features: File,
+    /// With the model that gave them.
+    pub scores: Option<(ModelRef, Vec<f32>)>,
+    pub engine: EngineKind,
+}
+
+impl Run {
+    pub fn done(&self) -> usize {
+        self.batches.values().map(|batch| batch.patches.len()).sum()
+    }
+
+    /// At the pace so far, once there is one.
+    pub fn time_left(&self) -> Option<Duration> {
+        let ((start, before), done) = (self.since?, self.done());
+        let elapsed = now().saturating_sub(start);
+        (done > before && elapsed.as_secs() >= 1).then(|| elapsed.mul_f64((self.grid.corners.len() - done) as f64 / (done - before) as f64))
+    }
+
+    fn missing(&self) -> Vec<Range<usize>> {
+        let (count, size) = (self.grid.corners.len(), EncoderInfo::BATCH);
+        let firsts = (0..count).step_by(size).filter(|first| !self.batches.contains_key(first));
+        firsts.map(|first| first..count.min(first + size)).collect()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Runner {
+    workspace: Workspace,
+    workers: StoredValue<Rc<Encoders>, LocalStorage>,
+    pub run: RwSignal<Option<Run>>,
+    running: RwSignal<Option<AbortHandle>>,
+}
+
+impl Runner {
+    pub fn new(workspace: Workspace, workers: StoredValue<Rc<Encoders>, LocalStorage>) -> Self {
+        let run = RwSignal::new(None::<Run>);
+        window_event_listener(ev::beforeunload, move |event| {
+            if run.read_untracked().as_ref().is_some_and(|run| !run.batches.is_empty()) {
+                event.prevent_default();
+            }
+        });
+        Self { workspace, workers, run, running: RwSignal::default() }
+    }
+
+    pub fn is_running(self) -> bool {
+        self.running.read().is_some()
+    }
+
+    /// Stops the workers. What they have finished is kept.
+    pub fn cancel(self) {
+        self.running.read_untracked().iter().for_each(AbortHandle::abort);
+    }
+
+    /// Encodes whatever is missing, and gives the bag and its slide to be opened, unless it is cancelled.
+    pub async fn run(self, assignment: Assignment, grid: Arc<Grid>, parameters: usize, model: impl Fn() -> Option<ModelRef>) -> Result<Option<Intake>, Problem> {
+        if self.running.read_untracked().is_some() {
+            return Ok(None);
+        }
+        let earlier = self.run.write().take().filter(|run| run.assignment == assignment);
+        let batches = earlier.map(|run| run.batches).unwrap_or_default();
+        let run = Run { assignment: assignment.clone(), grid, batches, since: None };
+        let (missing, workers) = (run.missing(), self.workers.get_value());
+        self.run.set(Some(run));
+
+        let (work, handle) = abortable(async {
+            let shift = workers.shift(&assignment);
+            shift.encode(missing, parameters, model, |patches, model, encoded| self.add(patches, model, encoded)).await?;
+            let too_large = || assignment.slide.problem("The browser has no room for this bag.");
+            let Response::Written(bytes) = shift.pack(&self.features().ok_or_else(too_large)?).await? else {
+                return Err(too_large());
+            };
+            let name = Some(slide_name(&assignment.slide, Role::Picture)).filter(|name| !name.is_empty());
+            made(&format!("{}.h5", name.unwrap_or("slide")), &bytes).ok_or_else(too_large)
+        });
+        self.running.set(Some(handle));
+        let outcome = work.await;
+        self.running.set(None);
+        let Some(bag) = outcome.ok().transpose()? else { return Ok(None) };
+
+        self.run.set(None);
+        self.workspace.made_bags.write().push((bag.clone(), false));
+        self.workspace.catalog.write().remove(assignment.slide.id);
+        let slide = NamedFile { path: assignment.slide.name().to_owned(), file: self.workspace.file(&assignment.slide), came_with_folder: false };
+        Ok(Some(Intake { files: vec![bag.into(), slide], ..Intake::default() }))
+    }
+
+    fn add(self, patches: Range<usize>, model: Option<ModelRef>, encoded: Yield) {
+        if let (Yield::Encoded { features, scores, engine }, Some(run)) = (encoded, &mut *self.run.write())
+            && let Some(features) = made("", &features)
+        {
+            run.batches.insert(patches.start, Batch { patches, features, scores: model.zip(scores), engine });
+            run.since = run.since.or(Some((now(), run.done())));
+        }
+    }
+
+    /// All of them, if none is missing.
+    fn features(self) -> Option<File> {
+        let run = self.run.read_untracked();
+        let batches = run.as_ref().filter(|run| run.missing().is_empty())?.batches.values();
+        File::new_with_blob_sequence(&Array::from_iter(batches.map(|batch| &batch.features)), "").ok()
+    }
+}

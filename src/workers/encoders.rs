@@ -1,0 +1,130 @@
+//! The workers that encode a slide's patches, each taking the next batch when it is free.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use futures::future::try_join_all;
+use js_sys::Map;
+use milscope_core::extraction::{Assignment, Task, Yield};
+use milscope_core::file::{FileRef, Problem};
+use milscope_core::messages::{Message, Response};
+use milscope_core::model::ModelRef;
+use web_sys::File;
+
+use super::adapter;
+use super::crew::cores;
+use super::post::Post;
+use super::program::Program;
+use crate::workspace::{Workspace, crashed};
+
+/// What all the workers together may hold, in bytes. Each has its own copy of the weights.
+const MEMORY: f64 = 3e9;
+/// What one needs besides them.
+const OVERHEAD: f64 = 3e8;
+
+pub struct Encoders {
+    workspace: Workspace,
+    cpu: Rc<Program>,
+    gpu: Rc<Program>,
+}
+
+/// Some workers, which are stopped when this is dropped.
+pub struct Shift<'a> {
+    encoders: &'a Encoders,
+    assignment: &'a Assignment,
+    /// Those that have finished without failing.
+    posts: RefCell<Vec<Post>>,
+}
+
+impl Encoders {
+    /// No worker is fetched until it is needed.
+    pub fn new(workspace: Workspace) -> Self {
+        let cpu = Program::for_cpu("worker-extract", "worker-extract-relaxed");
+        Self { workspace, cpu: Rc::new(cpu), gpu: Rc::new(Program::new("worker-extract-gpu")) }
+    }
+
+    /// Has a worker of its own do a short task. Whatever goes wrong with that is blamed on `file`.
+    pub async fn ask(&self, task: &Task, file: &FileRef) -> Result<Response, Problem> {
+        self.call(&Post::new(Rc::clone(&self.cpu)), task, None).await.map_err(|cause| crashed(file, &cause))?
+    }
+
+    pub fn shift<'a>(&'a self, assignment: &'a Assignment) -> Shift<'a> {
+        Shift { encoders: self, assignment, posts: RefCell::default() }
+    }
+
+    /// The outer error is the cause of a crash.
+    async fn call(&self, post: &Post, task: &Task, made: Option<(&FileRef, &File)>) -> Result<Result<Response, Problem>, String> {
+        let files = Map::new();
+        for file in task.files() {
+            let own = made.filter(|(own, _)| *own == file).map(|(_, made)| made.clone());
+            files.set(&file.id.into(), &own.unwrap_or_else(|| self.workspace.file(file)));
+        }
+        Ok(match post.call(task, &files, &drop).await? {
+            Response::Refused(problem) => Err(problem),
+            response => Ok(response),
+        })
+    }
+}
+
+impl Shift<'_> {
+    /// Encodes some `batches`, with an encoder of so many `parameters` and the `model` of the moment.
+    /// A GPU is one worker among the others, so that it can only make them faster.
+    pub async fn encode(
+        &self,
+        mut batches: Vec<Range<usize>>,
+        parameters: usize,
+        model: impl Fn() -> Option<ModelRef>,
+        finished: impl Fn(Range<usize>, Option<ModelRef>, Yield),
+    ) -> Result<(), Problem> {
+        batches.reverse();
+        let (waiting, failure) = (RefCell::new(batches), RefCell::new(String::new()));
+        let next = || waiting.borrow_mut().pop();
+        let work = async |program: &Rc<Program>| {
+            let post = Post::new(Rc::clone(program));
+            while let Some(batch) = next() {
+                let model = model();
+                let task = Task::Encode(self.assignment.clone(), batch.clone(), model.clone());
+                match self.encoders.call(&post, &task, None).await {
+                    Ok(Ok(Response::Extracted(encoded))) => finished(batch, model, encoded),
+                    Ok(Err(problem)) => return Err(problem),
+                    other => {
+                        waiting.borrow_mut().push(batch);
+                        failure.replace(other.err().unwrap_or_default());
+                        return Ok(());
+                    }
+                }
+            }
+            if Rc::ptr_eq(program, &self.encoders.cpu) {
+                self.posts.borrow_mut().push(post);
+            }
+            Ok(())
+        };
+
+        let Encoders { cpu, gpu, .. } = self.encoders;
+        let room = (MEMORY / (4.0 * parameters as f64 + OVERHEAD)) as usize;
+        let on_cpu = || std::iter::repeat_n(cpu, cores().min(room).max(1));
+        let first: Vec<_> = match crate::address::query("engine").pop().as_deref() {
+            Some("webgpu") if adapter::probe(true).await.is_ok() => vec![gpu],
+            None if adapter::probe(false).await.is_ok() => on_cpu().skip(1).chain([gpu]).collect(),
+            _ => on_cpu().collect(),
+        };
+        // The second round takes what any that failed have left.
+        for programs in [first, on_cpu().collect()] {
+            self.posts.take();
+            try_join_all(programs.into_iter().map(&work)).await?;
+            if waiting.borrow().is_empty() {
+                return Ok(());
+            }
+        }
+        Err(crashed(&self.assignment.slide, &failure.take()))
+    }
+
+    /// The bag's file, given all the features.
+    pub async fn pack(self, features: &File) -> Result<Response, Problem> {
+        let post = self.posts.take().pop().unwrap_or_else(|| Post::new(Rc::clone(&self.encoders.cpu)));
+        let file = FileRef::new(u32::MAX as usize, &self.assignment.slide.path);
+        let task = Task::Pack(self.assignment.clone(), file.clone());
+        self.encoders.call(&post, &task, Some((&file, features))).await.map_err(|cause| crashed(&file, &cause))?
+    }
+}
