@@ -24,7 +24,9 @@ pub fn App() -> impl IntoView {
     let screen = Memo::new(move |_| workspace.place.read().view);
     let in_cohort = Memo::new(move |_| screen.get() == Screen::Cohort);
     let [in_slide, in_image] = [false, true].map(|has_image| {
-        Memo::new(move |_| screen.get() == Screen::Slide && workspace.image.read().is_some() == has_image)
+        Memo::new(move |_| {
+            screen.get() == Screen::Slide && workspace.image.read().is_some() == has_image
+        })
     });
     let in_training = Memo::new(move |_| screen.get().trains());
     match address::query("open") {

@@ -51,16 +51,32 @@ pub struct Scan {
 }
 
 impl Scan {
-    pub fn new(workspace: Workspace, file: FileRef, lens: Lens, alignment: Memo<Option<Alignment>>) -> Self {
+    pub fn new(
+        workspace: Workspace,
+        file: FileRef,
+        lens: Lens,
+        alignment: Memo<Option<Alignment>>,
+    ) -> Self {
         let (overview, pieces) = (RwSignal::new(None::<Picture>), RwSignal::default());
         let wanted = Memo::new(move |_| {
-            let Some((alignment, overview)) = alignment.get().zip(overview.get()) else { return Vec::new() };
-            let picture_from_screen = (lens.screen_from_slide() * alignment.slide_from_picture).inverse();
+            let Some((alignment, overview)) = alignment.get().zip(overview.get()) else {
+                return Vec::new();
+            };
+            let picture_from_screen =
+                (lens.screen_from_slide() * alignment.slide_from_picture).inverse();
             let window = picture_from_screen.rect(Rect::of_size(lens.viewport.get()));
             let scale = picture_from_screen.scale / leptos::prelude::window().device_pixel_ratio();
             Piece::showing(window, scale, alignment.size, overview.scale())
         });
-        let scan = Self { workspace, file: StoredValue::new(file), lens, alignment, overview, pieces, wanted };
+        let scan = Self {
+            workspace,
+            file: StoredValue::new(file),
+            lens,
+            alignment,
+            overview,
+            pieces,
+            wanted,
+        };
         follow(|| (), async move |()| overview.set(scan.fetch(None).await));
         follow(move || wanted.track(), async move |()| scan.fill().await);
         scan
@@ -80,13 +96,19 @@ impl Scan {
 
     fn missing(self) -> Option<Piece> {
         let pieces = self.pieces.read();
-        self.wanted.read().iter().copied().find(|wanted| pieces.iter().all(|(own, _)| own != wanted))
+        self.wanted
+            .read()
+            .iter()
+            .copied()
+            .find(|wanted| pieces.iter().all(|(own, _)| own != wanted))
     }
 
     async fn fetch(self, part: Option<(Rect, f64)>) -> Option<Picture> {
         let file = self.file.get_value();
         match self.workspace.order(&Order::Glimpse(file.clone(), part), &file).await? {
-            Response::Glimpsed { png, size, area } => Picture::new(&made("tissue.png", &png)?, size, area),
+            Response::Glimpsed { png, size, area } => {
+                Picture::new(made("tissue.png", &png)?.as_ref(), size, area)
+            }
             _ => None,
         }
     }
@@ -96,12 +118,14 @@ impl Scan {
         let wanted = self.wanted.read();
         let Some(finest) = wanted.last().map(|piece| piece.scale()) else { return Vec::new() };
         let is_in_view = |piece: &Piece| {
-            let is_under = |own: &Piece| own.scale() <= finest && piece.area().contains(own.area().centre());
+            let is_under =
+                |own: &Piece| own.scale() <= finest && piece.area().contains(own.area().centre());
             piece.scale() >= finest && wanted.iter().any(is_under)
         };
         let pieces = self.pieces.read();
         let shown = pieces.iter().filter(|(piece, _)| is_in_view(piece));
-        let mut shown = Vec::from_iter(shown.filter_map(|(piece, picture)| Some((*piece, picture.clone()?))));
+        let mut shown =
+            Vec::from_iter(shown.filter_map(|(piece, picture)| Some((*piece, picture.clone()?))));
         shown.sort_by_key(|&(piece, _)| piece);
         shown
     }

@@ -34,11 +34,18 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    pub fn new(workspace: Workspace, workers: StoredValue<Rc<Encoders>, LocalStorage>, patch_size: Memo<usize>) -> Self {
+    pub fn new(
+        workspace: Workspace,
+        workers: StoredValue<Rc<Encoders>, LocalStorage>,
+        patch_size: Memo<usize>,
+    ) -> Self {
         let (files, choices, current, kept) = Default::default();
         let turns = StoredValue::new_local(Rc::default());
         let encoder = Self { workspace, workers, turns, patch_size, files, choices, current, kept };
-        follow(move || (patch_size.track(), workspace.model.track()), async move |_| encoder.update(async || ()).await);
+        follow(
+            move || (patch_size.track(), workspace.model.track()),
+            async move |_| encoder.update(async || ()).await,
+        );
         encoder
     }
 
@@ -50,17 +57,21 @@ impl Encoder {
     /// New weights replace the old, and a configuration joins whichever it comes before or after.
     pub async fn take_in(self, arrived: Vec<Entry>, choices: Choices) -> Result<(), Problem> {
         let has_weights = |files: &[Entry]| files.iter().any(|entry| entry.role == Role::Encoder);
-        let (is_new, first) = (has_weights(&arrived), arrived.first().map(|entry| entry.file.clone()));
+        let (is_new, first) =
+            (has_weights(&arrived), arrived.first().map(|entry| entry.file.clone()));
         let change = async || {
             if is_new && has_weights(&self.files.read_value()) {
                 self.files.write_value().clear();
                 self.choices.write_value().clear();
             } else if arrived.is_empty() && self.files.read_value().is_empty() {
-                let entries = self.workspace.recognise(kept::load().await.unwrap_or_default()).await.entries;
+                let entries =
+                    self.workspace.recognise(kept::load().await.unwrap_or_default()).await.entries;
                 self.kept.set(EncoderRef::among(&entries).pop().map(|own| own.weights));
                 self.files.set_value(entries);
             }
-            self.files.write_value().retain(|old| arrived.iter().all(|new| new.file.path != old.file.path));
+            self.files
+                .write_value()
+                .retain(|old| arrived.iter().all(|new| new.file.path != old.file.path));
             self.files.write_value().extend(arrived);
             self.choices.write_value().extend(choices);
         };
@@ -73,13 +84,18 @@ impl Encoder {
 
     pub fn choose(self, key: Key, value: String) {
         self.workspace.notices.set(Vec::new());
-        leptos::task::spawn_local(self.update(async move || drop(self.choices.write_value().insert(key, value))));
+        leptos::task::spawn_local(
+            self.update(async move || drop(self.choices.write_value().insert(key, value))),
+        );
     }
 
     /// Has the browser keep its files for the next visit, or forget any that it has.
     pub async fn keep(self, is_wanted: bool) {
         let source = self.current.get_untracked().map(|(source, _)| source).filter(|_| is_wanted);
-        let files = source.iter().flat_map(EncoderRef::files).map(|file| (file.path.clone(), self.workspace.file(file)));
+        let files = source
+            .iter()
+            .flat_map(EncoderRef::files)
+            .map(|file| (file.path.clone(), self.workspace.file(file)));
         let outcome = kept::store(files.collect()).await;
         if let (Err(_), Some(source)) = (&outcome, &source) {
             let cause = "The browser has no room to keep this, or keeps nothing in this window.";
@@ -91,16 +107,20 @@ impl Encoder {
     /// Why the model in use would refuse its bags.
     pub fn misfit(self) -> Option<String> {
         let ((source, info), model) = (self.ready()?, self.workspace.model.get()?.info);
-        let name = info.name(&source).zip(model.encoder.as_ref()).filter(|(own, wanted)| !same(own, wanted));
+        let name = info
+            .name(&source)
+            .zip(model.encoder.as_ref())
+            .filter(|(own, wanted)| !same(own, wanted));
         if info.features != model.features {
-            Some(format!(
+            return Some(format!(
                 "This encoder gives {} features but the model expects {}; use the encoder that the model was trained with.",
                 info.features, model.features
-            ))
-        } else {
-            let (own, wanted) = name.filter(|_| model.setting(Key::OtherEncoders) != Some(ACCEPT))?;
-            Some(format!("This encoder is called {own} but the model was trained on {wanted}; check that the two are the same."))
+            ));
         }
+        let (own, wanted) = name.filter(|_| model.setting(Key::OtherEncoders) != Some(ACCEPT))?;
+        Some(format!(
+            "This encoder is called {own} but the model was trained on {wanted}; check that the two are the same."
+        ))
     }
 
     /// Makes a change, and finds out what the encoder is after it.
@@ -112,18 +132,30 @@ impl Encoder {
         let Some(mut source) = found.next() else { return };
         source.choices = self.choices.get_value();
         let mut info = match found.next() {
-            Some(other) => Err(other.weights.problem(format_args!("Both this and {} are encoders; open only one.", source.weights.path))),
+            Some(other) => Err(other.weights.problem(format_args!(
+                "Both this and {} are encoders; open only one.",
+                source.weights.path
+            ))),
             None => self.describe(&source).await,
         };
 
         // Of a network's outputs, only one may have the model's width.
-        let wanted = self.workspace.model.read_untracked().as_ref().map(|model| model.info.features);
-        let usual = info.as_ref().ok().filter(|info| wanted.is_some_and(|wanted| wanted != info.features));
-        let outputs = usual.filter(|_| !source.choices.contains_key(&Key::Embedding)).into_iter().flat_map(|info| &info.settings);
-        for output in Vec::from_iter(outputs.filter(|own| own.key == Key::Embedding).flat_map(|own| own.options.clone())) {
+        let wanted =
+            self.workspace.model.read_untracked().as_ref().map(|model| model.info.features);
+        let usual =
+            info.as_ref().ok().filter(|info| wanted.is_some_and(|wanted| wanted != info.features));
+        let outputs = usual
+            .filter(|_| !source.choices.contains_key(&Key::Embedding))
+            .into_iter()
+            .flat_map(|info| &info.settings);
+        for output in Vec::from_iter(
+            outputs.filter(|own| own.key == Key::Embedding).flat_map(|own| own.options.clone()),
+        ) {
             let mut other = source.clone();
             other.choices.insert(Key::Embedding, output);
-            if let Some(fitting) = self.describe(&other).await.ok().filter(|info| Some(info.features) == wanted) {
+            if let Some(fitting) =
+                self.describe(&other).await.ok().filter(|info| Some(info.features) == wanted)
+            {
                 (source, info) = (other, Ok(fitting));
             }
         }
@@ -133,7 +165,9 @@ impl Encoder {
     async fn describe(self, source: &EncoderRef) -> Result<EncoderInfo, Problem> {
         let task = Task::Describe(source.clone(), self.patch_size.get_untracked());
         match self.workers.get_value().ask(&task, &source.weights).await? {
-            Response::Extracted(Yield::Described(info)) if info.parameters <= MOST_PARAMETERS => Ok(info),
+            Response::Extracted(Yield::Described(info)) if info.parameters <= MOST_PARAMETERS => {
+                Ok(info)
+            }
             _ => Err(source.weights.problem(format_args!(
                 "This encoder has more than the {} parameters that fit in a page's memory; run {}",
                 words::grouped(MOST_PARAMETERS as u64),
@@ -147,9 +181,17 @@ impl Encoder {
 pub fn command(slide: Option<&FileRef>, encoder: &EncoderRef) -> String {
     fn word<'a>(file: Option<&'a FileRef>, otherwise: &'a str) -> &'a str {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-/".contains(c);
-        file.map(|file| &*file.path).filter(|path| path.chars().all(is_plain) && !path.starts_with('-')).unwrap_or(otherwise)
+        file.map(|file| &*file.path)
+            .filter(|path| path.chars().all(is_plain) && !path.starts_with('-'))
+            .unwrap_or(otherwise)
     }
 
-    let settings = String::from_iter(encoder.choices.iter().map(|(key, value)| format!(" {} {}", key.flag(), word(Some(&FileRef::new(0, value)), "VALUE"))));
-    format!("`milscope extract {} --encoder {}{settings} --out bags`.", word(slide, "SLIDE"), word(Some(&encoder.weights), "ENCODER"))
+    let settings = String::from_iter(encoder.choices.iter().map(|(key, value)| {
+        format!(" {} {}", key.flag(), word(Some(&FileRef::new(0, value)), "VALUE"))
+    }));
+    format!(
+        "`milscope extract {} --encoder {}{settings} --out bags`.",
+        word(slide, "SLIDE"),
+        word(Some(&encoder.weights), "ENCODER")
+    )
 }

@@ -19,7 +19,10 @@ pub async fn store(files: Vec<(String, File)>) -> Result<(), JsValue> {
     let put_all = async || {
         for (path, file) in files {
             let address = format!("{BEFORE_PATH}{}", encode_uri_component(&path));
-            JsFuture::from(open().await?.put_with_str(&address, &Response::new_with_opt_blob(Some(&file))?)).await?;
+            JsFuture::from(
+                open().await?.put_with_str(&address, &Response::new_with_opt_blob(Some(&file))?),
+            )
+            .await?;
         }
         Ok(())
     };
@@ -37,10 +40,18 @@ pub async fn load() -> Result<Vec<NamedFile>, JsValue> {
         return Ok(files);
     }
     let cache = open().await?;
-    for request in Array::from(&JsFuture::from(cache.keys()).await?).iter().map(Request::unchecked_from_js) {
-        let path = String::from(decode_uri_component(request.url().rsplit(BEFORE_PATH).next().unwrap_or_default())?);
-        let response: Response = JsFuture::from(cache.match_with_request(&request)).await?.dyn_into()?;
-        let file = File::new_with_blob_sequence(&Array::of1(&JsFuture::from(response.blob()?).await?), &path)?;
+    for request in
+        Array::from(&JsFuture::from(cache.keys()).await?).iter().map(Request::unchecked_from_js)
+    {
+        let path = String::from(decode_uri_component(
+            request.url().rsplit(BEFORE_PATH).next().unwrap_or_default(),
+        )?);
+        let response: Response =
+            JsFuture::from(cache.match_with_request(&request)).await?.dyn_into()?;
+        let file = File::new_with_blob_sequence(
+            &Array::of1(&JsFuture::from(response.blob()?).await?),
+            &path,
+        )?;
         files.push(NamedFile { came_with_folder: path.contains('/'), path, file });
     }
     Ok(files)
@@ -52,5 +63,5 @@ async fn open() -> Result<Cache, JsValue> {
 
 /// There is none on a host without HTTPS.
 fn storage() -> Result<CacheStorage, JsValue> {
-    window().caches()?.dyn_into()
+    JsValue::from(window().caches()?).dyn_into()
 }

@@ -62,13 +62,21 @@ impl Extraction {
     fn new(workspace: Workspace) -> Self {
         let (tiling, resolutions, cut): (RwSignal<Tiling>, _, _) = Default::default();
         let workers = StoredValue::new_local(Rc::new(Encoders::new(workspace)));
-        let encoder = Encoder::new(workspace, workers, Memo::new(move |_| tiling.read().patch_size));
-        let this = Self { workspace, tiling, resolutions, cut, encoder, runner: Runner::new(workspace, workers) };
+        let encoder =
+            Encoder::new(workspace, workers, Memo::new(move |_| tiling.read().patch_size));
+        let this = Self {
+            workspace,
+            tiling,
+            resolutions,
+            cut,
+            encoder,
+            runner: Runner::new(workspace, workers),
+        };
         follow(
             move || workspace.image.get().map(|slide| (this.tiling_of(&slide), slide)),
             async move |wanted| {
                 if let Some((_, slide)) = wanted {
-                    this.cut_up(slide).await;
+                    this.cut_up(slide).await.unwrap_or_else(|problem| workspace.note(problem));
                 }
             },
         );
@@ -80,13 +88,13 @@ impl Extraction {
         Tiling { slide_microns_per_px: given, ..self.tiling.get() }
     }
 
-    async fn cut_up(self, slide: FileRef) {
+    async fn cut_up(self, slide: FileRef) -> Result<(), Problem> {
         let tiling = untrack(|| self.tiling_of(&slide));
-        let grid = self.workspace.order(&Order::Cut(slide.clone(), tiling), &slide).await;
-        self.cut.set(match grid {
-            Some(Response::Tiled(grid)) => Some(Cut { slide, tiling, grid: grid.map(Arc::new) }),
-            _ => None,
-        });
+        let grid = self.workspace.try_order(&Order::Cut(slide.clone(), tiling), &slide).await?;
+        if let Response::Tiled(grid) = grid {
+            self.cut.set(Some(Cut { slide, tiling, grid: grid.map(Arc::new) }));
+        }
+        Ok(())
     }
 
     /// That of the slide on screen, unless it is out of date.
@@ -97,22 +105,31 @@ impl Extraction {
 
     /// What would be done on starting now, and why it cannot be if the reason is its size.
     fn plan(self) -> Option<(Assignment, Arc<Grid>, Result<(), String>)> {
-        let (Cut { slide, tiling, grid }, (encoder, info)) = (self.current_cut()?, self.encoder.ready()?);
+        let (Cut { slide, tiling, grid }, (encoder, info)) =
+            (self.current_cut()?, self.encoder.ready()?);
         let grid = grid.ok()?;
         let fits = grid.corners.len().saturating_mul(info.features) <= MOST_FEATURES;
-        let remedy = || format!("This bag would be too large for the page; choose larger patches, or run {}", encoder::command(Some(&slide), &encoder));
+        let remedy = || {
+            format!(
+                "This bag would be too large for the page; choose larger patches, or run {}",
+                encoder::command(Some(&slide), &encoder)
+            )
+        };
         let fits = fits.then_some(()).ok_or_else(remedy);
         Some((Assignment { slide, tiling, encoder }, grid, fits))
     }
 
     /// Starts or resumes, and gives the files to open unless that is cancelled.
     async fn extract(self) -> Result<Option<Intake>, Problem> {
-        let Some(((assignment, grid, fits), (_, info))) = untrack(|| self.plan().zip(self.encoder.ready())) else {
+        let Some(((assignment, grid, fits), (_, info))) =
+            untrack(|| self.plan().zip(self.encoder.ready()))
+        else {
             return Ok(None);
         };
         fits.map_err(|cause| assignment.slide.problem(cause))?;
         let encoder = self.encoder;
-        let model = move || untrack(|| self.workspace.model.get().filter(|_| encoder.misfit().is_none()));
+        let model =
+            move || untrack(|| self.workspace.model.get().filter(|_| encoder.misfit().is_none()));
         self.runner.run(assignment, grid, info.parameters, move || Some(model()?.source)).await
     }
 
@@ -132,26 +149,39 @@ impl Extraction {
 impl Extracts for Extraction {
     fn view(&self) -> AnyView {
         let (extraction, workspace) = (*self, self.workspace);
-        let slide = Memo::new(move |_| workspace.image.get().filter(|_| workspace.place.read().view == Screen::Slide));
+        let slide = Memo::new(move |_| {
+            workspace.image.get().filter(|_| workspace.place.read().view == Screen::Slide)
+        });
         (move || {
             let (slide, pyramid) = (slide.get()?, RwSignal::default());
             Some(view! { <Stage extraction slide=slide.clone() pyramid /> <Panel extraction slide pyramid /> })
         }).into_any()
     }
 
-    fn take_in(&self, files: Vec<Entry>, choices: Choices) -> LocalBoxFuture<'_, Result<(), Problem>> {
+    fn take_in(
+        &self,
+        files: Vec<Entry>,
+        choices: Choices,
+    ) -> LocalBoxFuture<'_, Result<(), Problem>> {
         self.encoder.take_in(files, choices).boxed_local()
     }
 
-    fn extract_if_ready(&self, slide: FileRef) -> LocalBoxFuture<'_, Result<Option<Intake>, Problem>> {
-        let is_ready = || self.encoder.ready().is_some() && self.workspace.model.read().is_some() && !self.runner.is_running();
+    fn extract_if_ready(
+        &self,
+        slide: FileRef,
+    ) -> LocalBoxFuture<'_, Result<Option<Intake>, Problem>> {
+        let is_ready = || {
+            self.encoder.ready().is_some()
+                && self.workspace.model.read().is_some()
+                && !self.runner.is_running()
+        };
         let start = async move {
             if !untrack(is_ready) {
                 return Ok(None);
             } else if let Some(misfit) = untrack(|| self.encoder.misfit()) {
                 return Err(slide.problem(misfit));
             }
-            self.cut_up(slide.clone()).await;
+            self.cut_up(slide.clone()).await?;
             match untrack(|| self.current_cut()).filter(|cut| cut.slide == slide) {
                 Some(Cut { grid: Err(cause), .. }) => Err(slide.problem(cause)),
                 Some(_) => self.extract().await,

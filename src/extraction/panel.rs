@@ -13,10 +13,18 @@ use crate::panels::setting_field;
 use crate::widgets::{check, number, slider};
 
 #[component]
-pub fn Panel(extraction: Extraction, slide: FileRef, pyramid: RwSignal<Option<Pyramid>>) -> impl IntoView {
+pub fn Panel(
+    extraction: Extraction,
+    slide: FileRef,
+    pyramid: RwSignal<Option<Pyramid>>,
+) -> impl IntoView {
     let facts = move || {
         let Pyramid { format, levels, .. } = pyramid.get()?;
-        Some(format!("{format} · {} × {} px", words::grouped(levels[0].width), words::grouped(levels[0].height)))
+        Some(format!(
+            "{format} · {} × {} px",
+            words::grouped(levels[0].width),
+            words::grouped(levels[0].height)
+        ))
     };
     view! {
         <aside class="findings extracting" aria-label="Features">
@@ -37,31 +45,42 @@ pub fn Panel(extraction: Extraction, slide: FileRef, pyramid: RwSignal<Option<Py
 fn Progress(extraction: Extraction) -> impl IntoView {
     let Extraction { runner, encoder, workspace, .. } = extraction;
     let is_running = Memo::new(move |_| runner.is_running());
-    let counts = Memo::new(move |_| runner.run.read().as_ref().map(|run| (run.done(), run.grid.corners.len())));
+    let counts = Memo::new(move |_| {
+        runner.run.read().as_ref().map(|run| (run.done(), run.grid.corners.len()))
+    });
     let can_resume = move || {
         let (plan, run) = (extraction.plan(), runner.run.read());
-        plan.zip(run.as_ref()).is_some_and(|((assignment, ..), run)| run.assignment == assignment && run.done() > 0)
+        plan.zip(run.as_ref())
+            .is_some_and(|((assignment, ..), run)| run.assignment == assignment && run.done() > 0)
     };
     let pace = move || {
         let run = runner.run.read();
         let run = run.as_ref()?;
-        let other = Some(&run.assignment.slide).filter(|&own| workspace.image.read().as_ref() != Some(own));
+        let other =
+            Some(&run.assignment.slide).filter(|&own| workspace.image.read().as_ref() != Some(own));
         let parts = [
             other.map(|slide| slide.name().to_owned()),
-            counts.get().map(|(done, all)| format!("{} of {}", words::grouped(done as u64), words::patches(all))),
-            run.time_left().filter(|_| is_running.get()).map(|time| format!("{} left", words::wait(time))),
-            run.batches.values().any(|batch| batch.engine == EngineKind::WebGpu).then(|| "with WebGPU".to_owned()),
+            counts.get().map(|(done, all)| {
+                format!("{} of {}", words::grouped(done as u64), words::patches(all))
+            }),
+            run.time_left()
+                .filter(|_| is_running.get())
+                .map(|time| format!("{} left", words::wait(time))),
+            (run.engine() == EngineKind::WebGpu).then(|| "with WebGPU".to_owned()),
         ];
         Some(Vec::from_iter(parts.into_iter().flatten()).join(" · "))
     };
     let next = move || match (extraction.plan(), extraction.current_cut()) {
         (Some((.., Err(cause))), _) => cause,
-        (Some(_), _) if workspace.model.read().is_none() => "For a map of attention, drop a model too.".to_owned(),
-        (Some(_), _) => String::new(),
+        (Some(_), _) if workspace.model.read().is_none() => {
+            "For a map of attention, drop a model too.".to_owned()
+        }
         (None, Some(Cut { grid: Err(_), .. })) => "Check the patches below.".to_owned(),
-        (None, _) if encoder.current.read().is_none() => "Drop an encoder to make features of this slide, or features that you have.".to_owned(),
+        (None, _) if encoder.current.read().is_none() => {
+            "Drop an encoder to make features of this slide, or features that you have.".to_owned()
+        }
         (None, _) if encoder.ready().is_none() => "Check the encoder below.".to_owned(),
-        (None, _) => String::new(),
+        _ => String::new(),
     };
     view! {
         <div class="pace" hidden=move || !is_running.get() && !can_resume()>
@@ -81,20 +100,34 @@ fn Progress(extraction: Extraction) -> impl IntoView {
 }
 
 #[component]
-fn Patches(extraction: Extraction, slide: FileRef, pyramid: RwSignal<Option<Pyramid>>) -> impl IntoView {
-    let (Extraction { tiling, resolutions, .. }, id, slide) = (extraction, slide.id, StoredValue::new(slide));
+fn Patches(
+    extraction: Extraction,
+    slide: FileRef,
+    pyramid: RwSignal<Option<Pyramid>>,
+) -> impl IntoView {
+    let (Extraction { tiling, resolutions, .. }, id, slide) =
+        (extraction, slide.id, StoredValue::new(slide));
     let is_sound = |microns: &f64| (0.01..=100.0).contains(microns);
-    let own = move || extraction.tiling_of(&slide.read_value()).slide_microns_per_px.or_else(|| pyramid.read().as_ref()?.microns_per_px());
+    let own = move || {
+        extraction
+            .tiling_of(&slide.read_value())
+            .slide_microns_per_px
+            .or_else(|| pyramid.read().as_ref()?.microns_per_px())
+    };
     let give = move |microns: Option<f64>| {
         resolutions.update(|all| {
             all.retain(|&(other, _)| other != id);
             all.extend(microns.filter(is_sound).map(|microns| (id, microns)));
         });
     };
-    let resolve = move |microns: Option<f64>| microns.filter(is_sound).into_iter().for_each(|own| tiling.write().microns_per_px = own);
+    let resolve = move |microns: Option<f64>| {
+        tiling.update(|own| {
+            own.microns_per_px = microns.filter(is_sound).unwrap_or(own.microns_per_px);
+        });
+    };
     let resize = move |side: Option<f64>| {
         let side = side.map(|side| side as usize).filter(|side| Tiling::PATCH_SIZES.contains(side));
-        side.into_iter().for_each(|side| tiling.write().patch_size = side);
+        tiling.update(|own| own.patch_size = side.unwrap_or(own.patch_size));
     };
     let outcome = move || {
         Some(match extraction.cut.get().filter(|cut| cut.slide.id == id)?.grid {
@@ -132,19 +165,28 @@ fn Encoder(extraction: Extraction) -> impl IntoView {
         };
         let (summary, problem, mut settings) = match info {
             Ok(info) => (Some(summary(&info)), None, info.settings),
-            Err(problem) => (None, Some(problem.message), Vec::from_iter(problem.setting.map(|own| *own))),
+            Err(problem) => {
+                (None, Some(problem.message), Vec::from_iter(problem.setting.map(|own| *own)))
+            }
         };
         // The published values need no attention.
-        settings.retain(|own| own.key != Key::Normalisation || own.value.as_deref() != Some("published"));
-        let fields = settings.into_iter().map(|own| setting_field(own, move |key, value| encoder.choose(key, value)));
-        let (name, weights) = (source.name.unwrap_or_else(|| source.weights.name().to_owned()), source.weights);
+        settings.retain(|own| {
+            own.key != Key::Normalisation || own.value.as_deref() != Some("published")
+        });
+        let fields = settings
+            .into_iter()
+            .map(|own| setting_field(own, move |key, value| encoder.choose(key, value)));
+        let (name, weights) =
+            (source.name.unwrap_or_else(|| source.weights.name().to_owned()), source.weights);
+        let is_kept = Memo::new(move |_| encoder.kept.read().as_ref() == Some(&weights));
         let keep = move |on| leptos::task::spawn_local(encoder.keep(on));
         view! {
             <p><strong class="name">{name}</strong></p>
             {summary.map(|text| view! { <p class="hint">{text}</p> })}
             {move || problem.clone().or_else(|| encoder.misfit()).map(|text| view! { <p class="caution">{text}</p> })}
             {fields.collect_view()}
-            {check("Keep it in this browser", move || encoder.kept.read().as_ref() == Some(&weights), keep)}
+            {check("Keep it in this browser", move || is_kept.get(), keep)}
+            <p class="hint" hidden=move || !is_kept.get()>"Kept on this device for your next visit."</p>
         }
         .into_any()
     };

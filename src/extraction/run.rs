@@ -21,7 +21,7 @@ use web_sys::File;
 use crate::clock::now;
 use crate::intake::{Intake, NamedFile, made};
 use crate::workers::Encoders;
-use crate::workspace::Workspace;
+use crate::workspace::{MadeBag, Workspace};
 
 pub struct Run {
     pub assignment: Assignment,
@@ -37,7 +37,7 @@ pub struct Batch {
     features: File,
     /// With the model that gave them.
     pub scores: Option<(ModelRef, Vec<f32>)>,
-    pub engine: EngineKind,
+    engine: EngineKind,
 }
 
 impl Run {
@@ -45,11 +45,19 @@ impl Run {
         self.batches.values().map(|batch| batch.patches.len()).sum()
     }
 
+    /// WebGPU if that has done any of it.
+    pub fn engine(&self) -> EngineKind {
+        let mut engines = self.batches.values().map(|batch| batch.engine);
+        engines.find(|&engine| engine != EngineKind::Cpu).unwrap_or_default()
+    }
+
     /// At the pace so far, once there is one.
     pub fn time_left(&self) -> Option<Duration> {
         let ((start, before), done) = (self.since?, self.done());
         let elapsed = now().saturating_sub(start);
-        (done > before && elapsed.as_secs() >= 1).then(|| elapsed.mul_f64((self.grid.corners.len() - done) as f64 / (done - before) as f64))
+        (done > before && elapsed.as_secs() >= 1).then(|| {
+            elapsed.mul_f64((self.grid.corners.len() - done) as f64 / (done - before) as f64)
+        })
     }
 
     fn missing(&self) -> Vec<Range<usize>> {
@@ -88,7 +96,13 @@ impl Runner {
     }
 
     /// Encodes whatever is missing, and gives the bag and its slide to be opened, unless it is cancelled.
-    pub async fn run(self, assignment: Assignment, grid: Arc<Grid>, parameters: usize, model: impl Fn() -> Option<ModelRef>) -> Result<Option<Intake>, Problem> {
+    pub async fn run(
+        self,
+        assignment: Assignment,
+        grid: Arc<Grid>,
+        parameters: usize,
+        model: impl Fn() -> Option<ModelRef>,
+    ) -> Result<Option<Intake>, Problem> {
         if self.running.read_untracked().is_some() {
             return Ok(None);
         }
@@ -100,12 +114,19 @@ impl Runner {
 
         let (work, handle) = abortable(async {
             let shift = workers.shift(&assignment);
-            shift.encode(missing, parameters, model, |patches, model, encoded| self.add(patches, model, encoded)).await?;
+            shift
+                .encode(missing, parameters, model, |patches, model, encoded| {
+                    self.add(patches, model, encoded);
+                })
+                .await?;
             let too_large = || assignment.slide.problem("The browser has no room for this bag.");
-            let Response::Written(bytes) = shift.pack(&self.features().ok_or_else(too_large)?).await? else {
+            let Response::Written(bytes) =
+                shift.pack(&self.features().ok_or_else(too_large)?).await?
+            else {
                 return Err(too_large());
             };
-            let name = Some(slide_name(&assignment.slide, Role::Picture)).filter(|name| !name.is_empty());
+            let name =
+                Some(slide_name(&assignment.slide, Role::Picture)).filter(|name| !name.is_empty());
             made(&format!("{}.h5", name.unwrap_or("slide")), &bytes).ok_or_else(too_large)
         });
         self.running.set(Some(handle));
@@ -113,18 +134,31 @@ impl Runner {
         self.running.set(None);
         let Some(bag) = outcome.ok().transpose()? else { return Ok(None) };
 
-        self.run.set(None);
-        self.workspace.made_bags.write().push((bag.clone(), false));
+        let engine = self.run.write().take().map(|run| run.engine()).unwrap_or_default();
+        let origin = format!("Encoded on {engine}");
+        self.workspace.made_bags.write().push(MadeBag {
+            file: bag.clone(),
+            origin,
+            is_saved: false,
+        });
         self.workspace.catalog.write().remove(assignment.slide.id);
-        let slide = NamedFile { path: assignment.slide.name().to_owned(), file: self.workspace.file(&assignment.slide), came_with_folder: false };
+        let slide = NamedFile {
+            path: assignment.slide.name().to_owned(),
+            file: self.workspace.file(&assignment.slide),
+            came_with_folder: false,
+        };
         Ok(Some(Intake { files: vec![bag.into(), slide], ..Intake::default() }))
     }
 
     fn add(self, patches: Range<usize>, model: Option<ModelRef>, encoded: Yield) {
-        if let (Yield::Encoded { features, scores, engine }, Some(run)) = (encoded, &mut *self.run.write())
+        if let (Yield::Encoded { features, scores, engine }, Some(run)) =
+            (encoded, &mut *self.run.write())
             && let Some(features) = made("", &features)
         {
-            run.batches.insert(patches.start, Batch { patches, features, scores: model.zip(scores), engine });
+            run.batches.insert(
+                patches.start,
+                Batch { patches, features, scores: model.zip(scores), engine },
+            );
             run.since = run.since.or(Some((now(), run.done())));
         }
     }
@@ -133,6 +167,7 @@ impl Runner {
     fn features(self) -> Option<File> {
         let run = self.run.read_untracked();
         let batches = run.as_ref().filter(|run| run.missing().is_empty())?.batches.values();
-        File::new_with_blob_sequence(&Array::from_iter(batches.map(|batch| &batch.features)), "").ok()
+        File::new_with_blob_sequence(&Array::from_iter(batches.map(|batch| &batch.features)), "")
+            .ok()
     }
 }

@@ -26,22 +26,47 @@ use crate::widgets::check;
 const REPAINT_INTERVAL: Duration = Duration::from_millis(500);
 
 #[component]
-pub fn Stage(extraction: Extraction, slide: FileRef, pyramid: RwSignal<Option<Pyramid>>) -> impl IntoView {
+pub fn Stage(
+    extraction: Extraction,
+    slide: FileRef,
+    pyramid: RwSignal<Option<Pyramid>>,
+) -> impl IntoView {
     let (workspace, file) = (extraction.workspace, slide.clone());
-    follow(|| (), async move |()| {
-        if let Some(Response::Opened(opened)) = workspace.order(&Order::Open(file.clone()), &file).await {
-            pyramid.set(Some(opened));
-        }
-    });
+    follow(
+        || (),
+        async move |()| {
+            if let Some(Response::Opened(opened)) =
+                workspace.order(&Order::Open(file.clone()), &file).await
+            {
+                pyramid.set(Some(opened));
+            }
+        },
+    );
     let file = slide.clone();
-    let microns = Memo::new(move |_| extraction.tiling_of(&file).slide_microns_per_px.or_else(|| pyramid.read().as_ref()?.microns_per_px()));
-    let lens = Lens::new(shared(move || Some(Arc::new(Layout::spanning(pyramid.read().as_ref()?.size()).scanned_at(microns.get())))));
-    let alignment = Memo::new(move |_| Some(Alignment::of_slide(pyramid.read().as_ref()?.size(), microns.get())));
+    let microns = Memo::new(move |_| {
+        extraction
+            .tiling_of(&file)
+            .slide_microns_per_px
+            .or_else(|| pyramid.read().as_ref()?.microns_per_px())
+    });
+    let lens = Lens::new(shared(move || {
+        Some(Arc::new(Layout::spanning(pyramid.read().as_ref()?.size()).scanned_at(microns.get())))
+    }));
+    let alignment = Memo::new(move |_| {
+        Some(Alignment::of_slide(pyramid.read().as_ref()?.size(), microns.get()))
+    });
     let underlay = Scan::new(workspace, slide, lens, alignment).underlay();
 
     let (is_shown, layers) = (RwSignal::new(true), RwSignal::new([None, None]));
     follow(
-        move || (extraction.runner.run.track(), extraction.current_cut(), workspace.model.track(), workspace.look.track()),
+        move || {
+            (
+                extraction.runner.run.track(),
+                extraction.current_cut(),
+                workspace.model.track(),
+                workspace.look.track(),
+            )
+        },
         async move |_| {
             layers.set(untrack(|| paint(extraction)));
             if untrack(|| extraction.runner.is_running()) {
@@ -50,9 +75,16 @@ pub fn Stage(extraction: Extraction, slide: FileRef, pyramid: RwSignal<Option<Py
         },
     );
     let [grid, colours] = [0, 1].map(|index| {
-        Memo::new(move |_| layers.read()[index].clone().filter(|_| is_shown.get()).map(|(layer, layout)| Ink(layer, layout)))
+        Memo::new(move |_| {
+            layers.read()[index]
+                .clone()
+                .filter(|_| is_shown.get())
+                .map(|(layer, layout)| Ink(layer, layout))
+        })
     });
-    let legend = Memo::new(move |_| layers.read().iter().flatten().next_back().map(|(layer, _)| layer.legend().clone()));
+    let legend = Memo::new(move |_| {
+        layers.read().iter().flatten().next_back().map(|(layer, _)| layer.legend().clone())
+    });
     view! {
         <section class="stage viewer extraction" aria-label="Slide">
             <div class="toolbar">
@@ -72,14 +104,21 @@ pub fn Stage(extraction: Extraction, slide: FileRef, pyramid: RwSignal<Option<Py
 
 /// The patches that are still to do, and the scores of the others.
 fn paint(extraction: Extraction) -> [Option<(Arc<Layer>, Arc<Layout>)>; 2] {
-    let Some((cut, Ok(grid))) = extraction.current_cut().map(|cut| (cut.clone(), cut.grid)) else { return [None, None] };
-    let (run, model) = (extraction.runner.run.read(), extraction.workspace.model.get().map(|model| model.source));
-    let own = run.as_ref().filter(|run| run.assignment.slide == cut.slide && run.assignment.tiling == cut.tiling);
+    let Some((cut, Ok(grid))) = extraction.current_cut().map(|cut| (cut.clone(), cut.grid)) else {
+        return [None, None];
+    };
+    let (run, model) =
+        (extraction.runner.run.read(), extraction.workspace.model.get().map(|model| model.source));
+    let own = run
+        .as_ref()
+        .filter(|run| run.assignment.slide == cut.slide && run.assignment.tiling == cut.tiling);
 
-    let (mut is_done, mut scored, mut scores) = (vec![false; grid.corners.len()], Vec::new(), Vec::new());
+    let (mut is_done, mut scored, mut scores) =
+        (vec![false; grid.corners.len()], Vec::new(), Vec::new());
     for batch in own.iter().flat_map(|run| run.batches.values()) {
         is_done[batch.patches.clone()].fill(true);
-        if let Some((_, own)) = batch.scores.as_ref().filter(|(own, _)| Some(own) == model.as_ref()) {
+        if let Some((_, own)) = batch.scores.as_ref().filter(|(own, _)| Some(own) == model.as_ref())
+        {
             scored.extend(batch.patches.clone());
             scores.extend(own.iter().map(|score| if score.is_finite() { *score } else { 0.0 }));
         }
@@ -94,6 +133,7 @@ fn paint(extraction: Extraction) -> [Option<(Arc<Layer>, Arc<Layout>)>; 2] {
     let ranks = Shading::Field(Field::so_far(Attention::without_shares(scores)));
     [(waiting, marks), (scored, ranks)].map(|(patches, shading)| {
         let look = extraction.workspace.look.get().showing(Measure::Percentile);
-        (!patches.is_empty()).then(|| (Arc::new(Layer::new(&shading, look)), Arc::new(grid.layout(patches))))
+        (!patches.is_empty())
+            .then(|| (Arc::new(Layer::new(&shading, look)), Arc::new(grid.layout(patches))))
     })
 }

@@ -40,7 +40,8 @@ impl Lens {
     /// A fitted view, which is fitted again if the patches move.
     pub fn new(layout: Memo<Option<Arc<Layout>>>) -> Self {
         let (finest, camera, target) = Default::default();
-        let lens = Self { layout, viewport: RwSignal::new(Vec2::splat(1.0)), finest, camera, target };
+        let lens =
+            Self { layout, viewport: RwSignal::new(Vec2::splat(1.0)), finest, camera, target };
         let extent = Memo::new(move |_| lens.extent());
         Effect::watch(move || extent.get(), move |_, _, _| camera.set(None), false);
         lens

@@ -38,17 +38,25 @@ impl Picture {
     }
 
     /// In its place in a pane.
-    pub fn placed(self, class: &'static str, screen_from_file: impl Fn() -> Transform + Send + 'static) -> AnyView {
+    pub fn placed(
+        self,
+        class: &'static str,
+        screen_from_file: impl Fn() -> Transform + Send + 'static,
+    ) -> AnyView {
         let address = self.address.0.clone();
         let transform = move || {
-            css_transform(screen_from_file() * Transform { scale: self.scale(), offset: self.area.min })
+            css_transform(
+                screen_from_file() * Transform { scale: self.scale(), offset: self.area.min },
+            )
         };
-        view! { <img class=class src=address alt="" decoding="async" style:transform=transform /> }.into_any()
+        view! { <img class=class src=address alt="" decoding="async" style:transform=transform /> }
+            .into_any()
     }
 
     /// So that a `square` of the file fills its parent.
     pub fn cropped_to(&self, square: Rect) -> AnyView {
-        let (percent, corner) = (|length| format!("{}%", 100.0 * length / square.size().x), self.area.min - square.min);
+        let (percent, corner) =
+            (|length| format!("{}%", 100.0 * length / square.size().x), self.area.min - square.min);
         view! { <img src=self.address.0.clone() alt="" style:width=percent(self.area.size().x) style:left=percent(corner.x) style:top=percent(corner.y) /> }
             .into_any()
     }

@@ -50,15 +50,23 @@ impl Tissue {
         Effect::new(move || lens.finest.set(placement.get().map(|own| own.scale)));
 
         let (workspace, file) = (subject.workspace, subject.computed().picture.clone());
-        let aligned = Memo::new(move |_| Some(Alignment { slide_from_picture: placement.get()?, ..found.get()? }));
-        let (is_swapped, owner) = (Memo::new(move |_| subject.sheet.read().calibration.swap_axes), Owner::current().unwrap_or_default());
+        let aligned = Memo::new(move |_| {
+            Some(Alignment { slide_from_picture: placement.get()?, ..found.get()? })
+        });
+        let (is_swapped, owner) = (
+            Memo::new(move |_| subject.sheet.read().calibration.swap_axes),
+            Owner::current().unwrap_or_default(),
+        );
         follow(
             move || is_swapped.get(),
             async move |_| {
-                let Some((file, layout)) = file.as_ref().zip(subject.prediction().layout.clone()) else {
+                let Some((file, layout)) = file.as_ref().zip(subject.prediction().layout.clone())
+                else {
                     return;
                 };
-                let Some(Response::Aligned(alignment)) = workspace.order(&Order::Align(file.clone(), layout), file).await else {
+                let Some(Response::Aligned(alignment)) =
+                    workspace.order(&Order::Align(file.clone(), layout), file).await
+                else {
                     return;
                 };
                 subject.microns_per_px.set(alignment.microns_per_px);
@@ -66,7 +74,9 @@ impl Tissue {
                 if is_plain_picture(file) {
                     tissue.show(&workspace.file(file), alignment);
                 } else if tissue.drawing.read_untracked().is_none() {
-                    match crate::scan::draw(workspace, file.clone(), lens, aligned, owner.clone()).await {
+                    match crate::scan::draw(workspace, file.clone(), lens, aligned, owner.clone())
+                        .await
+                    {
                         Ok(drawing) => tissue.drawing.set(Some(drawing)),
                         Err(_) => workspace.notices.write().push(file.problem(NOT_FETCHED)),
                     }
@@ -90,7 +100,8 @@ struct Whole(Tissue, Picture);
 impl Drawing for Whole {
     fn underlay(&self) -> AnyView {
         let Tissue { lens, placement, .. } = self.0;
-        let screen_from_picture = move || lens.screen_from_slide() * placement.get().unwrap_or(Transform::scaling(1.0));
+        let screen_from_picture =
+            move || lens.screen_from_slide() * placement.get().unwrap_or(Transform::scaling(1.0));
         self.1.clone().placed("tissue", screen_from_picture)
     }
 

@@ -7,7 +7,7 @@ use super::patch::SelectedPatch;
 use super::tabs::Tabs;
 use super::verdict::Verdict;
 use crate::inspection::View;
-use crate::workspace::Shown;
+use crate::workspace::{MadeBag, Shown};
 
 /// What the model found in the slide on screen.
 #[component]
@@ -15,11 +15,11 @@ pub fn Findings(view: View) -> impl IntoView {
     let workspace = view.workspace;
     let Shown { prediction, model, files, .. } = view.subject.shown();
     let made = move || {
-        let (bag, is_saved) = workspace.made_bag(&files)?;
+        let MadeBag { file, origin, is_saved } = workspace.made_bag(&files)?;
         Some(view! {
             <p class="made">
-                <span class="hint">{if is_saved { "Its features are saved." } else { "Its features are only in this page." }}</span>
-                <button class="button" on:click=move |_| workspace.save_bag(&bag)>"Save bag"</button>
+                <span class="hint">{origin} {if is_saved { ", and saved." } else { ", and not yet saved." }}</span>
+                <button class="button" on:click=move |_| workspace.save_bag(&file)>"Save bag"</button>
             </p>
         })
     };

@@ -75,8 +75,10 @@ pub fn Library() -> impl IntoView {
 fn SlideRow(slide: SlideFiles, shared_names: Memo<HashSet<String>>) -> impl IntoView {
     let workspace = expect_context::<Workspace>();
     let (id, needs_model) = (slide.id(), slide.needs_model());
-    let is_shown =
-        move || workspace.image.read().is_none() && workspace.shown.read().as_ref().is_some_and(|shown| shown.files.id() == id);
+    let is_shown = move || {
+        workspace.image.read().is_none()
+            && workspace.shown.read().as_ref().is_some_and(|shown| shown.files.id() == id)
+    };
     let is_running =
         Memo::new(move |_| workspace.job.read().as_ref().is_some_and(|job| job.slide == id));
     let status = Memo::new(move |_| workspace.statuses.read().get(&id).cloned());

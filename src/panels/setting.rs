@@ -14,7 +14,10 @@ pub fn SettingField(model: ModelRef, setting: Setting) -> impl IntoView {
 }
 
 /// Shows a setting's value, and tells of another that is chosen.
-pub fn setting_field(Setting { key, value, options }: Setting, choose: impl Fn(Key, String) + 'static) -> impl IntoView {
+pub fn setting_field(
+    Setting { key, value, options }: Setting,
+    choose: impl Fn(Key, String) + 'static,
+) -> impl IntoView {
     let choose = move |event| choose(key, event_target_value(&event));
     let control = if options.is_empty() {
         view! { <input type="number" step="any" min="0" prop:value=value on:change=choose /> }

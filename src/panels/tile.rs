@@ -11,7 +11,9 @@ pub fn thumbnail(view: View, area: impl Fn() -> Option<Rect> + Send + 'static) -
         let area = view.tissue.placement.get()?.inverse().rect(area()?);
         let side = area.size().x.max(area.size().y);
         let square = Rect::square(area.centre() - Vec2::splat(side / 2.0), side);
-        Some(view! { <span class="thumbnail">{view.tissue.drawing.get()?.thumbnail(square)}</span> })
+        Some(
+            view! { <span class="thumbnail">{view.tissue.drawing.get()?.thumbnail(square)}</span> },
+        )
     }
 }
 

@@ -15,7 +15,12 @@ use crate::keys;
 
 /// Two layers over `underlay`.
 #[component]
-pub fn BareMap(lens: Lens, underlay: AnyView, grid: Memo<Option<Ink>>, colours: Memo<Option<Ink>>) -> impl IntoView {
+pub fn BareMap(
+    lens: Lens,
+    underlay: AnyView,
+    grid: Memo<Option<Ink>>,
+    colours: Memo<Option<Ink>>,
+) -> impl IntoView {
     let (map, gesture) = (NodeRef::<Div>::new(), StoredValue::new(Gesture::default()));
     let pixel_ratio = measure(map, lens.viewport);
     keys::on_key(move |_, event| keys::steer(lens, event));

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use milscope_core::geometry::Vec2;
 use leptos::html::Div;
 use leptos::prelude::*;
+use milscope_core::geometry::Vec2;
 use web_sys::{MouseEvent, WheelEvent};
 
 /// A press that travels further than this many CSS pixels is a drag, not a click.

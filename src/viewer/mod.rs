@@ -18,11 +18,11 @@ mod toolbar;
 
 use leptos::prelude::*;
 
-use self::captions::{Caveat, OutlineKey, Readout};
 pub use self::bare::BareMap;
+use self::captions::{Caveat, OutlineKey, Readout};
 pub use self::legend::{LegendView, ramp};
-pub use self::plate::{Ink, css_transform};
 use self::pane::Pane;
+pub use self::plate::{Ink, css_transform};
 use self::ranked::Ranked;
 use self::toolbar::Toolbar;
 pub use self::toolbar::zoom_buttons;

@@ -16,7 +16,7 @@ use super::adapter;
 use super::crew::cores;
 use super::post::Post;
 use super::program::Program;
-use crate::workspace::{Workspace, crashed};
+use crate::workspace::{Workspace, blaming, crashed};
 
 /// What all the workers together may hold, in bytes. Each has its own copy of the weights.
 const MEMORY: f64 = 3e9;
@@ -46,24 +46,26 @@ impl Encoders {
 
     /// Has a worker of its own do a short task. Whatever goes wrong with that is blamed on `file`.
     pub async fn ask(&self, task: &Task, file: &FileRef) -> Result<Response, Problem> {
-        self.call(&Post::new(Rc::clone(&self.cpu)), task, None).await.map_err(|cause| crashed(file, &cause))?
+        blaming(file, self.call(&Post::new(Rc::clone(&self.cpu)), task, None).await)
     }
 
     pub fn shift<'a>(&'a self, assignment: &'a Assignment) -> Shift<'a> {
         Shift { encoders: self, assignment, posts: RefCell::default() }
     }
 
-    /// The outer error is the cause of a crash.
-    async fn call(&self, post: &Post, task: &Task, made: Option<(&FileRef, &File)>) -> Result<Result<Response, Problem>, String> {
+    /// The error is the cause of a crash.
+    async fn call(
+        &self,
+        post: &Post,
+        task: &Task,
+        made: Option<(&FileRef, &File)>,
+    ) -> Result<Response, String> {
         let files = Map::new();
         for file in task.files() {
             let own = made.filter(|(own, _)| *own == file).map(|(_, made)| made.clone());
             files.set(&file.id.into(), &own.unwrap_or_else(|| self.workspace.file(file)));
         }
-        Ok(match post.call(task, &files, &drop).await? {
-            Response::Refused(problem) => Err(problem),
-            response => Ok(response),
-        })
+        post.call(task, &files, &drop).await
     }
 }
 
@@ -86,8 +88,8 @@ impl Shift<'_> {
                 let model = model();
                 let task = Task::Encode(self.assignment.clone(), batch.clone(), model.clone());
                 match self.encoders.call(&post, &task, None).await {
-                    Ok(Ok(Response::Extracted(encoded))) => finished(batch, model, encoded),
-                    Ok(Err(problem)) => return Err(problem),
+                    Ok(Response::Extracted(encoded)) => finished(batch, model, encoded),
+                    Ok(Response::Refused(problem)) => return Err(problem),
                     other => {
                         waiting.borrow_mut().push(batch);
                         failure.replace(other.err().unwrap_or_default());
@@ -122,9 +124,10 @@ impl Shift<'_> {
 
     /// The bag's file, given all the features.
     pub async fn pack(self, features: &File) -> Result<Response, Problem> {
-        let post = self.posts.take().pop().unwrap_or_else(|| Post::new(Rc::clone(&self.encoders.cpu)));
+        let post =
+            self.posts.take().pop().unwrap_or_else(|| Post::new(Rc::clone(&self.encoders.cpu)));
         let file = FileRef::new(u32::MAX as usize, &self.assignment.slide.path);
         let task = Task::Pack(self.assignment.clone(), file.clone());
-        self.encoders.call(&post, &task, Some((&file, features))).await.map_err(|cause| crashed(&file, &cause))?
+        blaming(&file, self.encoders.call(&post, &task, Some((&file, features))).await)
     }
 }

@@ -22,10 +22,26 @@ pub trait Extracts: Send + Sync {
     fn view(&self) -> AnyView;
 
     /// Takes in the files of an encoder, and settings for it.
-    fn take_in(&self, files: Vec<Entry>, choices: Choices) -> LocalBoxFuture<'_, Result<(), Problem>>;
+    fn take_in(
+        &self,
+        files: Vec<Entry>,
+        choices: Choices,
+    ) -> LocalBoxFuture<'_, Result<(), Problem>>;
 
     /// Makes a slide's bag, if an encoder and a model are ready for it, and gives the files to open.
-    fn extract_if_ready(&self, slide: FileRef) -> LocalBoxFuture<'_, Result<Option<Intake>, Problem>>;
+    fn extract_if_ready(
+        &self,
+        slide: FileRef,
+    ) -> LocalBoxFuture<'_, Result<Option<Intake>, Problem>>;
+}
+
+/// A bag that the page has made.
+#[derive(Clone)]
+pub struct MadeBag {
+    pub file: File,
+    /// Where, in words.
+    pub origin: String,
+    pub is_saved: bool,
 }
 
 /// What a drop has brought for that part.
@@ -40,17 +56,24 @@ pub(super) struct Arrivals {
 impl Arrivals {
     /// A picture that waits for its bag is left to wait, if the user is busy with other slides.
     pub fn among(entries: &[Entry], catalog: &Catalog, choices: Choices) -> Self {
-        let of = |roles: &'static [Role]| entries.iter().filter(|entry| roles.contains(&entry.role));
-        let (has_encoder, has_bags) = (of(&[Role::Encoder]).count() > 0, of(&[Role::Bag, Role::Scores]).count() > 0);
+        let of =
+            |roles: &'static [Role]| entries.iter().filter(|entry| roles.contains(&entry.role));
+        let (has_encoder, has_bags) =
+            (of(&[Role::Encoder]).count() > 0, of(&[Role::Bag, Role::Scores]).count() > 0);
         let is_wanted = |entry: &&Entry| {
             let is_loose = || catalog.unpaired().any(|own| own.file.id == entry.file.id);
-            !has_bags && (has_encoder || catalog.slides().next().is_none() || is_tiff(&entry.file) && is_loose())
+            !has_bags
+                && (has_encoder
+                    || catalog.slides().next().is_none()
+                    || is_tiff(&entry.file) && is_loose())
         };
-        let mut slides = Vec::from_iter(of(&[Role::Picture]).filter(is_wanted).map(|entry| entry.file.clone()));
+        let mut slides =
+            Vec::from_iter(of(&[Role::Picture]).filter(is_wanted).map(|entry| entry.file.clone()));
         if slides.iter().any(is_tiff) {
             slides.retain(is_tiff);
         }
-        let encoder = of(&[Role::Encoder, Role::EncoderConfig]).filter(|own| has_encoder || !own.file.came_with_folder);
+        let encoder = of(&[Role::Encoder, Role::EncoderConfig])
+            .filter(|own| has_encoder || !own.file.came_with_folder);
         Self { slides, encoder: encoder.cloned().collect(), choices }
     }
 }
@@ -72,23 +95,27 @@ impl Workspace {
         }))
     }
 
-    /// The bag of a slide, if the page has made it, and whether it has been saved.
-    pub fn made_bag(self, slide: &SlideFiles) -> Option<(File, bool)> {
+    /// The bag of a slide, if the page has made it.
+    pub fn made_bag(self, slide: &SlideFiles) -> Option<MadeBag> {
         let bag = self.file(&slide.bag);
-        self.made_bags.read().iter().find(|(own, _)| *own == bag).cloned()
+        self.made_bags.read().iter().find(|own| own.file == bag).cloned()
     }
 
     /// Hands such a bag to the user.
     pub fn save_bag(self, bag: &File) {
         if download_file(bag).is_ok() {
-            self.made_bags.write().iter_mut().for_each(|(own, is_saved)| *is_saved |= own == bag);
+            self.made_bags.write().iter_mut().for_each(|own| own.is_saved |= own.file == *bag);
         } else {
-            self.notices.set(vec![FileRef::new(0, bag.name()).problem("The browser would not save this.")]);
+            self.notices
+                .set(vec![FileRef::new(0, bag.name()).problem("The browser would not save this.")]);
         }
     }
 
     /// Sees to what a drop has brought. A slide that came alone may give more files to open.
-    pub(super) async fn receive(self, Arrivals { slides, encoder, choices }: Arrivals) -> Result<Option<Intake>, Problem> {
+    pub(super) async fn receive(
+        self,
+        Arrivals { slides, encoder, choices }: Arrivals,
+    ) -> Result<Option<Intake>, Problem> {
         let Some(first) = slides.first().or(encoder.first().map(|entry| &entry.file)) else {
             return Ok(None);
         };

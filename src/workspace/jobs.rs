@@ -12,7 +12,7 @@ use milscope_core::messages::{Finding, Probe, Progress, Request, Response};
 use milscope_core::model::ModelRef;
 use milscope_render::Order;
 
-use super::{Job, Shown, Workspace, crashed};
+use super::{Job, Shown, Workspace, blaming, crashed};
 use crate::clock::now;
 
 /// The place of a job that is not one of a batch.
@@ -79,7 +79,8 @@ impl Workspace {
             let job = Announcement::new(self, files, ALONE);
             backstage.workers.on_cpu(&request, &|progress| job.advance(progress)).await
         });
-        let Response::Probed(finding) = self.noting_faults(&files.bag, answer.await?)? else {
+        let answer = blaming(&files.bag, answer.await?).map_err(|problem| self.note(problem));
+        let Ok(Response::Probed(finding)) = answer else {
             return None;
         };
         Some(finding)
@@ -92,7 +93,12 @@ impl Workspace {
 
     /// Has a picture read or a file written. A failure is blamed on `file` in a notice.
     pub async fn order(self, order: &Order, file: &FileRef) -> Option<Response> {
-        self.noting_faults(file, self.backstage().workers.fulfil(order).await)
+        self.try_order(order, file).await.map_err(|problem| self.note(problem)).ok()
+    }
+
+    /// Likewise, without the notice.
+    pub async fn try_order(self, order: &Order, file: &FileRef) -> Result<Response, Problem> {
+        blaming(file, self.backstage().workers.fulfil(order).await)
     }
 
     pub(super) fn warm_up_gpu(self, model: Option<ModelRef>) {
@@ -157,18 +163,9 @@ impl Workspace {
         }
     }
 
-    fn noting_faults(self, file: &FileRef, answer: Result<Response, String>) -> Option<Response> {
-        let problem = match answer {
-            Ok(Response::Refused(problem)) => problem,
-            Ok(response) => return Some(response),
-            Err(cause) => crashed(file, &cause),
-        };
-        self.note(problem);
-        None
-    }
-
     /// Shows a problem, unless it is shown already.
     pub fn note(self, problem: Problem) {
-        self.notices.maybe_update(|all| (!all.contains(&problem)).then(|| all.push(problem)).is_some());
+        self.notices
+            .maybe_update(|all| (!all.contains(&problem)).then(|| all.push(problem)).is_some());
     }
 }

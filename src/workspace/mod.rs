@@ -24,14 +24,14 @@ use milscope_core::catalog::{Catalog, SlideFiles, SlideId};
 use milscope_core::cohort::Digest;
 use milscope_core::file::{FileRef, Problem};
 use milscope_core::look::Look;
-use milscope_core::messages::Progress;
+use milscope_core::messages::{Progress, Response};
 use milscope_core::model::ModelRef;
 use milscope_core::prediction::Prediction;
 use milscope_core::work::Work;
 use milscope_render::Thumbnail;
 use web_sys::File;
 
-pub use self::images::Extracts;
+pub use self::images::{Extracts, MadeBag};
 pub use self::models::{Model, Question};
 pub use self::place::{Place, Screen, Tab};
 use self::recent::Recent;
@@ -99,8 +99,7 @@ pub struct Workspace {
     pub shown: RwSignal<Option<Shown>>,
     /// The slide without a bag that is on screen in its place.
     pub image: RwSignal<Option<FileRef>>,
-    /// The bags that the page has made, and whether each has been saved.
-    pub made_bags: RwSignal<Vec<(File, bool)>>,
+    pub made_bags: RwSignal<Vec<MadeBag>>,
     /// What went wrong since the user last acted.
     pub notices: RwSignal<Vec<Problem>>,
     /// The files, models aside, that could not be listed and have not been opened again since.
@@ -235,6 +234,14 @@ impl Workspace {
 
     fn backstage(self) -> Rc<Backstage> {
         self.backstage.get_value()
+    }
+}
+
+/// A worker's answer, unless that is a refusal, or the cause of a crash on `file`.
+pub fn blaming(file: &FileRef, answer: Result<Response, String>) -> Result<Response, Problem> {
+    match answer.map_err(|cause| crashed(file, &cause))? {
+        Response::Refused(problem) => Err(problem),
+        response => Ok(response),
     }
 }
 

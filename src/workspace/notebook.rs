@@ -51,8 +51,11 @@ impl Workspace {
     /// Has the browser ask before the page is left with work that is not saved.
     pub fn guard_unsaved_work(self) {
         window_event_listener(ev::beforeunload, move |event| {
-            let is_unsaved = |slide| matches!(untrack(|| self.made_bag(slide)), Some((_, false)));
-            if !self.is_saved.get_untracked() || self.catalog.read_untracked().slides().any(is_unsaved) {
+            let is_unsaved =
+                |slide| untrack(|| self.made_bag(slide)).is_some_and(|bag| !bag.is_saved);
+            if !self.is_saved.get_untracked()
+                || self.catalog.read_untracked().slides().any(is_unsaved)
+            {
                 event.prevent_default();
             }
         });

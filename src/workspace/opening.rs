@@ -74,12 +74,18 @@ impl Workspace {
         outcome
     }
 
-    async fn open_once(self, intake: Intake, outcome: &mut Outcome, each: impl FnMut(&Prediction)) -> Arrivals {
+    async fn open_once(
+        self,
+        intake: Intake,
+        outcome: &mut Outcome,
+        each: impl FnMut(&Prediction),
+    ) -> Arrivals {
         let backstage = self.backstage();
         let (turn, screen) = (backstage.opening.take().await, intake.screen);
         let had_results =
             !self.in_example.get_untracked() && !self.statuses.read_untracked().is_empty();
-        let (batch, arrivals) = self.while_listing(self.take_in(intake, &mut outcome.problems)).await;
+        let (batch, arrivals) =
+            self.while_listing(self.take_in(intake, &mut outcome.problems)).await;
         self.notices.set(outcome.problems.clone());
         let is_training = self.place.read_untracked().view == Screen::Train;
         if let Some(screen) = screen.or_else(|| batch.screen(had_results).filter(|_| !is_training))
@@ -119,7 +125,8 @@ impl Workspace {
         let has_data =
             !(data.iter().all(|entry| adds_to_example(entry)) && recognised.tables.is_empty());
         let files = brought.into_iter().map(|entry| entry.file.clone()).collect();
-        let (for_encoder, choices) = intake.choices.into_iter().partition(|(key, _)| key.is_of_encoder());
+        let (for_encoder, choices) =
+            intake.choices.into_iter().partition(|(key, _)| key.is_of_encoder());
         let (models, refusals) = self.open_models(files, &choices).await;
         let was_refused = !refusals.is_empty();
         if has_data || !models.is_empty() {
@@ -129,7 +136,9 @@ impl Workspace {
         let Added { mut slides, problems: found, .. } = self.catalog.write().add(recognised);
         problems.extend(found);
         let arrivals = Arrivals::among(&entries, &self.catalog.read_untracked(), for_encoder);
-        if arrivals.slides.is_empty() && slides.iter().any(|slide| before.slide(slide.id()).is_none()) {
+        if arrivals.slides.is_empty()
+            && slides.iter().any(|slide| before.slide(slide.id()).is_none())
+        {
             self.image.set(None);
         }
         let unread = problems.iter().filter(|problem| !may_be_a_model(problem, &slides));
@@ -150,7 +159,10 @@ impl Workspace {
         }
         // The first goes on screen, and a prediction is of more interest than old scores.
         slides.sort_by_key(|slide| !slide.needs_model());
-        (Batch { before, ..Batch::new(slides, self.model_in_use().filter(|_| !in_doubt)) }, arrivals)
+        (
+            Batch { before, ..Batch::new(slides, self.model_in_use().filter(|_| !in_doubt)) },
+            arrivals,
+        )
     }
 
     /// Pictures change no result, so of their slides only one is run, to be shown: that on screen

@@ -9,13 +9,7 @@ import { cli } from "../browser/support/cli";
 import { Scratch } from "../browser/support/large";
 import { needReference } from "../browser/support/real";
 import { python } from "./support/python";
-import { difference, race } from "./support/race";
-
-function timed(work: () => unknown): number {
-  const started = performance.now();
-  work();
-  return (performance.now() - started) / 1000;
-}
+import { difference, race, timed } from "./support/race";
 
 /** Races on bags. For one slide PyTorch's start-up counts, and for more it does not. */
 async function predict(

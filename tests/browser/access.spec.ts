@@ -5,6 +5,7 @@ import { expect, type Page } from "@playwright/test";
 import { type App, test } from "./support/app";
 import { fixture } from "./support/cases";
 import { boxOf } from "./support/map";
+import { encoderFiles, OWN } from "./support/slides";
 import { button, finished } from "./support/training";
 
 /** Opens a slide that has everything, then shows each state of the page in turn. */
@@ -37,6 +38,10 @@ async function tour(app: App, check: (state: string) => Promise<void>): Promise<
   await show("export", () => page.getByText("Export", { exact: true }).click());
   await show("help", () => page.keyboard.press("?"));
   await page.keyboard.press("Escape");
+  await show("a slide without a bag", async () => {
+    await app.open([["slides/aperio.svs", "a.svs"], ...encoderFiles(OWN, "encoders/vit-head")], OWN);
+    await page.locator(".extracting .count").waitFor();
+  });
   await show("training", async () => {
     await page.evaluate(() => (location.hash = "view=train&slides=4"));
     await button(page, "Start").click();

@@ -42,9 +42,9 @@ for (const way of ["dropped", "picked"]) {
 }
 
 test("a folder with nothing to open says so, and the example stays", async ({ app, page }) => {
-  scratch.write("scans/a.svs", "an image");
+  scratch.write("scans/a.pdf", "a report");
   await app.dropFromDisk(`${scratch.root}/scans`);
-  await expect(app.alert).toContainText("scans This folder holds no features");
+  await expect(app.alert).toContainText("scans This folder holds no slides");
   await expect(page.getByText("Example.")).toBeVisible();
 });
 

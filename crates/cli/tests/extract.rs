@@ -62,7 +62,7 @@ fn bad_slides_are_named_get_no_bag_and_stop_no_other() {
     damaged[60_000..75_000].fill(0);
     desk.write("slides/0-damaged.svs", damaged);
     desk.write("slides/1-short.svs", &whole[..whole.len() / 2]);
-    desk.copy("../slides/philips.tif", "slides/2-hole.tif");
+    desk.write("slides/2-empty.tif", "");
     desk.copy("../slides/png.png", "slides/3-unscaled.png");
     desk.copy("../slides/refused/a.ndpi", "slides/4.ndpi");
     desk.copy("../slides/aperio-33005.svs", "slides/more/A.svs");
@@ -73,7 +73,7 @@ fn bad_slides_are_named_get_no_bag_and_stop_no_other() {
     let causes = [
         ("0-damaged", "of level 0 is damaged"),
         ("1-short", "cut short"),
-        ("2-hole", "The tile at (256, 128) of level 0 is damaged (it is missing)"),
+        ("2-empty", "is empty"),
         ("3-unscaled", "--slide-mpp"),
         ("4.ndpi", "Hamamatsu"),
         ("more/A", "rename"),

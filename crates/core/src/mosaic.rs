@@ -34,13 +34,20 @@ impl Piece {
         let zoom = -(scale.log2() + 0.3).floor().max(0.0) as i32;
         let covering = |zoom| {
             let side = Self { zoom, row: 0, column: 0 }.area().size().x;
-            let span = |min: f64, max: f64, end: f64| (min / side) as u32..(max.min(end) / side).ceil() as u32;
-            let (columns, rows) = (span(window.min.x, window.max.x, size.x), span(window.min.y, window.max.y, size.y));
+            let span = |min: f64, max: f64, end: f64| {
+                (min / side) as u32..(max.min(end) / side).ceil() as u32
+            };
+            let (columns, rows) = (
+                span(window.min.x, window.max.x, size.x),
+                span(window.min.y, window.max.y, size.y),
+            );
             rows.flat_map(move |row| columns.clone().map(move |column| Self { zoom, row, column }))
         };
         let is_of_use = |piece: &Self| piece.scale() < coarsest && piece.area().meets(window);
         let mut pieces = Vec::from_iter(covering(zoom - 2).chain(covering(zoom)).filter(is_of_use));
-        pieces.sort_by_key(|piece| (piece.zoom, (piece.area().centre() - window.centre()).length() as u64));
+        pieces.sort_by_key(|piece| {
+            (piece.zoom, (piece.area().centre() - window.centre()).length() as u64)
+        });
         pieces
     }
 }

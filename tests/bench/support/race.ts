@@ -3,6 +3,12 @@
 /** Does the work once, and gives the seconds that count. */
 export type Runner = () => Promise<number> | number;
 
+export function timed(work: () => unknown): number {
+  const started = performance.now();
+  work();
+  return (performance.now() - started) / 1000;
+}
+
 export function median(values: number[]): number {
   return [...values].sort((a, b) => a - b)[values.length >> 1];
 }

@@ -118,7 +118,8 @@ impl Tiling {
 impl Grid {
     /// Some of the patches, as a map has them.
     pub fn layout(&self, patches: impl IntoIterator<Item = usize>) -> Layout {
-        let corners = patches.into_iter().map(|patch| Vec2::from(self.corners[patch].map(f64::from)));
+        let corners =
+            patches.into_iter().map(|patch| Vec2::from(self.corners[patch].map(f64::from)));
         Layout::new(corners.collect(), Unit::Pixel, Some(self.side.into()))
             .scanned_at(Some(self.slide_microns_per_px))
     }

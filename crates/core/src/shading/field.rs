@@ -76,7 +76,11 @@ impl Field {
             notation: Notation::Percentile,
             range: [0.0, 100.0],
             ends: Some(["Least attended", "Most attended"].map(String::from)),
-            ..Self::new("Attention, percentile among the patches so far", "Percentile", attention.percentiles)
+            ..Self::new(
+                "Attention, percentile among the patches so far",
+                "Percentile",
+                attention.percentiles,
+            )
         }
     }
 

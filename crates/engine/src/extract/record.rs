@@ -56,7 +56,8 @@ impl Extractor {
             ("coords/patch_level", Number(grid.level as f64)),
             ("coords/patch_size", Number((side / downsample).round())),
         ];
-        attributes.extend(self.info.name(&self.source).map(|name| ("features/encoder", Text(name))));
+        attributes
+            .extend(self.info.name(&self.source).map(|name| ("features/encoder", Text(name))));
         write::hdf5_bag(features, &grid.corners, &attributes).map_err(|cause| {
             file.problem(format_args!("Its bag could not be put together ({cause})."))
         })

@@ -38,7 +38,9 @@ impl Filters {
     pub fn followed_by(mut self, terms: impl Iterator<Item = (f32, f32)>) -> Self {
         let filters = self.weight.chunks_mut(self.inputs * self.size * self.size);
         for ((filter, bias), (scale, shift)) in filters.zip(&mut self.bias).zip(terms) {
-            for weight in filter { *weight *= scale; }
+            for weight in filter {
+                *weight *= scale;
+            }
             *bias = *bias * scale + shift;
         }
         self

@@ -48,9 +48,21 @@ pub(super) fn jpeg(
 }
 
 /// Decodes a JPEG 2000 stream of at most this size.
-pub(super) fn jpeg_2000(stream: &[u8], is_ycbcr: bool, most: [u32; 2]) -> Result<Samples, String> {
+pub(super) fn jpeg_2000(
+    stream: &[u8],
+    is_ycbcr: bool,
+    samples: u32,
+    most: [u32; 2],
+) -> Result<Samples, String> {
     let settings = DecodeSettings { strict: true, ..DecodeSettings::default() };
-    let image = Image::new(stream, &settings).map_err(|cause| cause.to_string())?;
+    // A bare codestream does not say what its colours are, and the decoder must not guess.
+    let is_bare = stream.starts_with(b"\xff\x4f");
+    let image = if is_bare {
+        Image::from_codestream(stream, samples as u8, &settings)
+    } else {
+        Image::new(stream, &settings)
+    };
+    let image = image.map_err(|cause| cause.to_string())?;
     let size = [image.width(), image.height()];
     if size[0] > most[0] || size[1] > most[1] {
         return Err("it is too large".to_owned());
@@ -58,7 +70,7 @@ pub(super) fn jpeg_2000(stream: &[u8], is_ycbcr: bool, most: [u32; 2]) -> Result
     let mut context = DecoderContext::default();
     let decoded = image.decode(&mut context).map_err(|cause| cause.to_string())?;
     let mut values = decoded.data_u8().map_err(|cause| cause.to_string())?;
-    if is_ycbcr {
+    if is_ycbcr && is_bare && samples == 3 {
         values.as_chunks_mut().0.iter_mut().for_each(|pixel| *pixel = rgb(*pixel));
     }
     Ok(Samples { values, size })

@@ -100,10 +100,16 @@ impl Stored {
                 let is_rgb = self.page.photometric == RGB && samples == 3;
                 codec::jpeg(&stream()?, &self.page.jpeg_tables, is_rgb, samples, self.size())
             }
-            Codec::Jpeg2000 { is_ycbcr } => codec::jpeg_2000(&stream()?, is_ycbcr, self.size()),
+            Codec::Jpeg2000 { is_ycbcr } => {
+                codec::jpeg_2000(&stream()?, is_ycbcr, samples, self.size())
+            }
             Codec::Lossless => {
                 match decoder.lock().unwrap_or_else(PoisonError::into_inner).read_chunk(number) {
-                    Ok(DecodingResult::U8(values)) => Ok(Samples { values, size }),
+                    Ok(DecodingResult::U8(mut values)) => {
+                        // It leaves the padding below the last tiles of all planes but the first.
+                        values.truncate(size[0] as usize * size[1] as usize * samples as usize);
+                        Ok(Samples { values, size })
+                    }
                     other => Err(other.err().map(|cause| cause.to_string()).unwrap_or_default()),
                 }
             }
