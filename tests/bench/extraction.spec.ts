@@ -43,7 +43,9 @@ for (const [name, embedding] of Object.entries(ENCODERS)) {
     const own = (query: string) => async (): Promise<number> => {
       const app = new App(await browser.newPage(), host);
       await app.page.goto(`${host.url}?engine=cpu${query}`, { waitUntil: "networkidle" });
-      await app.open(["slide.tif", ...encoderFiles(scratch.root, name)], scratch.root, { embedding });
+      await app.open(["slide.tif", ...encoderFiles(scratch.root, name)], scratch.root, {
+        embedding,
+      });
       await expect(app.page.locator(".extracting .count")).toContainText(`${patches} patches`);
       const seconds = await app.page.evaluate(async () => {
         const started = performance.now();

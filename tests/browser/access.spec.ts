@@ -39,7 +39,10 @@ async function tour(app: App, check: (state: string) => Promise<void>): Promise<
   await show("help", () => page.keyboard.press("?"));
   await page.keyboard.press("Escape");
   await show("a slide without a bag", async () => {
-    await app.open([["slides/aperio.svs", "a.svs"], ...encoderFiles(OWN, "encoders/vit-head")], OWN);
+    await app.open(
+      [["slides/aperio.svs", "a.svs"], ...encoderFiles(OWN, "encoders/vit-head")],
+      OWN,
+    );
     await page.locator(".extracting .count").waitFor();
   });
   await show("training", async () => {

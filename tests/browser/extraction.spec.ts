@@ -62,8 +62,24 @@ test("the CMU slide, DINOv2 and a model give the command line's map", async ({ a
 
 // The model, the image and its side, the settings, and the embedding that its own library gave.
 const CASES = [
-  ["own", "resnet-bottleneck", "patch", 64, "published", "layer3", "resnet-bottleneck_published_layer3"],
-  ["own", "dinov2-registers", "patch", 64, "none", "class-mean", "dinov2-registers_none_class-mean"],
+  [
+    "own",
+    "resnet-bottleneck",
+    "patch",
+    64,
+    "published",
+    "layer3",
+    "resnet-bottleneck_published_layer3",
+  ],
+  [
+    "own",
+    "dinov2-registers",
+    "patch",
+    64,
+    "none",
+    "class-mean",
+    "dinov2-registers_none_class-mean",
+  ],
   ["reference", "tiny-uni", "he_256", 256, "none", "class", "tiny_uni_256"],
   ["reference", "tiny-uni2", "he_224", 224, "none", "class-mean", "tiny_uni2_224_cls_mean"],
   ["reference", "timm/resnet18.a1_in1k", "he_256", 256, "published", "layer4", "resnet18_256_timm"],
@@ -85,7 +101,10 @@ for (const [suite, model, image, side, fit, embedding, expected] of CASES) {
       await app.enter("Slide's µm per pixel", "0.5");
       await app.enter("Side in pixels", String(side));
       await page.locator(".field", { hasText: "Fit" }).locator("select").selectOption(fit);
-      await page.locator(".field", { hasText: "Embedding" }).locator("select").selectOption(embedding);
+      await page
+        .locator(".field", { hasText: "Embedding" })
+        .locator("select")
+        .selectOption(embedding);
       await extract(app);
       await expect(page.locator(".made")).toContainText(engine === "cpu" ? "on CPU" : "on WebGPU");
       await saveBag(page, scratch);
@@ -123,7 +142,10 @@ test("the patches are previewed, and a missing resolution is asked for", async (
 test("a run shows the time left, and can be cancelled and resumed", async ({ app, page }) => {
   await app.visit("?engine=cpu");
   await hugeSlide(page, join(scratch.root, "large.tif"), 20_480);
-  const opening = open(app, [...from(scratch.root, ["large.tif"]), ...from(OWN, [...RESNET, MODEL])]);
+  const opening = open(app, [
+    ...from(scratch.root, ["large.tif"]),
+    ...from(OWN, [...RESNET, MODEL]),
+  ]);
   const pace = page.locator(".pace");
   await expect(pace).toContainText(/of 1,600 patches · \d+ s left/);
   await page.getByRole("button", { name: "Cancel" }).click();
@@ -133,7 +155,9 @@ test("a run shows the time left, and can be cancelled and resumed", async ({ app
   await expect(pace).toHaveText(done);
 
   await page.getByRole("button", { name: "Resume" }).click();
-  await expect(page.locator(".summary")).toContainText("1,600 patches of 512 px", { timeout: 90_000 });
+  await expect(page.locator(".summary")).toContainText("1,600 patches of 512 px", {
+    timeout: 90_000,
+  });
   const asking = page.waitForEvent("dialog");
   await page.close({ runBeforeUnload: true });
   await (await asking).dismiss();
@@ -162,7 +186,10 @@ test("an encoder is asked about, and kept for the next visit until it is forgott
   const slide: Named = ["slides/aperio.svs", "a.svs"];
   const keep = page.getByLabel("Keep it in this browser");
   await app.visit("?engine=cpu");
-  await app.open([slide, ["encoders/resnet-basic/model.safetensors", "mine 100%.safetensors"]], OWN);
+  await app.open(
+    [slide, ["encoders/resnet-basic/model.safetensors", "mine 100%.safetensors"]],
+    OWN,
+  );
   await expect(page.locator(".extracting .caution")).toContainText("standardised");
   await app.open([["encoders/resnet-basic/config.json", "config.json"]], OWN);
   await expect(page.locator(".extracting")).toContainText("24 features from 48 px");
@@ -180,7 +207,11 @@ test("an encoder is asked about, and kept for the next visit until it is forgott
 
 test("an encoder that is too large is refused unread, with the command to use", async ({ app }) => {
   const table = JSON.stringify({
-    "patch_embed.proj.weight": { dtype: "U8", shape: [1536, 3, 14, 14], data_offsets: [0, 903_168] },
+    "patch_embed.proj.weight": {
+      dtype: "U8",
+      shape: [1536, 3, 14, 14],
+      data_offsets: [0, 903_168],
+    },
     pos_embed: { dtype: "U8", shape: [1, 257, 1536], data_offsets: [903_168, 1_297_920] },
     rest: { dtype: "U8", shape: [680e6], data_offsets: [1_297_920, 681_297_920] },
   });

@@ -18,17 +18,22 @@ test.afterEach(() => scratch.remove());
 
 /** The largest difference between the pixels of an image in the page and those of a PNG. */
 function differenceFrom(image: Locator, png: string): Promise<number> {
-  return image.evaluate(async (image: HTMLImageElement, bytes) => {
-    await image.decode();
-    const other = await createImageBitmap(new Blob([Uint8Array.from(bytes)]));
-    if (other.width !== image.naturalWidth) return Infinity;
-    const [a, b] = [image, other].map((source) => {
-      const context = new OffscreenCanvas(other.width, other.height).getContext("2d");
-      context?.drawImage(source, 0, 0);
-      return context?.getImageData(0, 0, other.width, other.height).data ?? new Uint8ClampedArray();
-    });
-    return a.reduce((most, value, i) => Math.max(most, Math.abs(value - b[i])), 0);
-  }, [...readFileSync(png)]);
+  return image.evaluate(
+    async (image: HTMLImageElement, bytes) => {
+      await image.decode();
+      const other = await createImageBitmap(new Blob([Uint8Array.from(bytes)]));
+      if (other.width !== image.naturalWidth) return Infinity;
+      const [a, b] = [image, other].map((source) => {
+        const context = new OffscreenCanvas(other.width, other.height).getContext("2d");
+        context?.drawImage(source, 0, 0);
+        return (
+          context?.getImageData(0, 0, other.width, other.height).data ?? new Uint8ClampedArray()
+        );
+      });
+      return a.reduce((most, value, i) => Math.max(most, Math.abs(value - b[i])), 0);
+    },
+    [...readFileSync(png)],
+  );
 }
 
 test("each layout is drawn as the command line reads it", async ({ app }) => {

@@ -21,6 +21,11 @@ pub fn run(tools: &Tools) -> Result<()> {
     tools.node_packages()?;
     tools.npm()?.args(["run", "lint"]).run()?;
 
+    announce("Checking the Snakemake workflow");
+    let python = tools.python("workflow", "workflow/requirements.txt")?;
+    let snakefmt = python.with_file_name("snakefmt");
+    cmd!(sh, "{snakefmt} --check --line-length 100 workflow").run()?;
+
     announce("Checking the Python");
     let python = tools.python("python", "tests/requirements-lint.txt")?;
     let _in_tests = sh.push_dir("tests");

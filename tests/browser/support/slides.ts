@@ -79,7 +79,12 @@ async function tile(page: Page): Promise<Buffer> {
  * Writes a square BigTIFF at 0.25 µm a pixel, with levels a factor of 4 apart. Its tiles and its
  * directories lie beyond a hole of 5 GB, and are copies of one. Level 0 may lack one.
  */
-export async function hugeSlide(page: Page, path: string, side: number, missing = -1): Promise<void> {
+export async function hugeSlide(
+  page: Page,
+  path: string,
+  side: number,
+  missing = -1,
+): Promise<void> {
   const [jpeg, file] = [await tile(page), openSync(path, "w")];
   let end = 5e9;
   const append = (bytes: Buffer): number =>
@@ -93,7 +98,9 @@ export async function hugeSlide(page: Page, path: string, side: number, missing 
     const size = Math.floor(side / factor);
     const tiles = Array.from({ length: Math.ceil(size / 256) ** 2 }, (_, i) => i);
     const offsets = append(longs(tiles.map((i) => copies[(i * 397) % copies.length])));
-    const lengths = append(longs(tiles.map((i) => (factor === 1 && i === missing ? 0 : jpeg.length))));
+    const lengths = append(
+      longs(tiles.map((i) => (factor === 1 && i === missing ? 0 : jpeg.length))),
+    );
     const [short, long, rational, long8] = [3, 4, 5, 16];
     const entries = [
       [254, long, 1, Number(factor > 1)],
@@ -115,7 +122,13 @@ export async function hugeSlide(page: Page, path: string, side: number, missing 
     );
     next = append(Buffer.concat([longs([entries.length]), ...entries, longs([next])]));
   }
-  writeSync(file, Buffer.concat([Buffer.from("II+\0\x08\0\0\0", "latin1"), longs([next])]), 0, 16, 0);
+  writeSync(
+    file,
+    Buffer.concat([Buffer.from("II+\0\x08\0\0\0", "latin1"), longs([next])]),
+    0,
+    16,
+    0,
+  );
   closeSync(file);
 }
 
