@@ -82,6 +82,11 @@ impl Encoder {
         }
     }
 
+    /// Waits until every change so far has been taken into account.
+    pub async fn settle(self) {
+        self.turns.get_value().take().await;
+    }
+
     pub fn choose(self, key: Key, value: String) {
         self.workspace.notices.set(Vec::new());
         leptos::task::spawn_local(

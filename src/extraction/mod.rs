@@ -121,6 +121,7 @@ impl Extraction {
 
     /// Starts or resumes, and gives the files to open unless that is cancelled.
     async fn extract(self) -> Result<Option<Intake>, Problem> {
+        self.encoder.settle().await;
         let Some(((assignment, grid, fits), (_, info))) =
             untrack(|| self.plan().zip(self.encoder.ready()))
         else {

@@ -72,6 +72,10 @@ fn Progress(extraction: Extraction) -> impl IntoView {
     };
     let next = move || match (extraction.plan(), extraction.current_cut()) {
         (Some((.., Err(cause))), _) => cause,
+        (Some(_), _) if !can_resume() && counts.get().is_some_and(|(done, _)| done > 0) => {
+            "This discards the unfinished run, which had another slide or other settings."
+                .to_owned()
+        }
         (Some(_), _) if workspace.model.read().is_none() => {
             "For a map of attention, drop a model too.".to_owned()
         }

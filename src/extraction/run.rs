@@ -11,10 +11,10 @@ use js_sys::Array;
 use leptos::ev;
 use leptos::prelude::*;
 use milscope_core::extraction::{Assignment, EncoderInfo, Grid, Yield};
-use milscope_core::file::{Problem, Role};
+use milscope_core::file::Problem;
 use milscope_core::messages::Response;
 use milscope_core::model::ModelRef;
-use milscope_core::naming::slide_name;
+use milscope_core::naming::stem;
 use milscope_core::prediction::EngineKind;
 use web_sys::File;
 
@@ -83,7 +83,16 @@ impl Runner {
                 event.prevent_default();
             }
         });
-        Self { workspace, workers, run, running: RwSignal::default() }
+        let runner = Self { workspace, workers, run, running: RwSignal::default() };
+        Effect::new(move || {
+            let catalog = workspace.catalog.read();
+            if run.read_untracked().as_ref().is_some_and(|run| !catalog.has(&run.assignment.slide))
+            {
+                runner.cancel();
+                run.set(None);
+            }
+        });
+        runner
     }
 
     pub fn is_running(self) -> bool {
@@ -125,9 +134,7 @@ impl Runner {
             else {
                 return Err(too_large());
             };
-            let name =
-                Some(slide_name(&assignment.slide, Role::Picture)).filter(|name| !name.is_empty());
-            made(&format!("{}.h5", name.unwrap_or("slide")), &bytes).ok_or_else(too_large)
+            made(&format!("{}.h5", stem(&assignment.slide)), &bytes).ok_or_else(too_large)
         });
         self.running.set(Some(handle));
         let outcome = work.await;

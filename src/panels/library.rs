@@ -21,9 +21,9 @@ pub fn Library() -> impl IntoView {
     let catalog = workspace.catalog;
     let listed = RwSignal::new(PAGE);
     let slide_count = Memo::new(move |_| catalog.read().slides().count());
-    let unpaired_count = Memo::new(move |_| catalog.read().unpaired().count());
+    let unpaired_count = Memo::new(move |_| catalog.read().waiting().count());
     let slides = move || Vec::from_iter(catalog.read().slides().take(listed.get()).cloned());
-    let unpaired = move || Vec::from_iter(catalog.read().unpaired().take(listed.get()).cloned());
+    let unpaired = move || Vec::from_iter(catalog.read().waiting().take(listed.get()).cloned());
     let shared_names = Memo::new(move |_| {
         let (catalog, mut seen) = (catalog.read(), HashSet::new());
         let repeats = catalog.slides().filter(|slide| !seen.insert(&slide.name));
@@ -99,6 +99,15 @@ fn SlideRow(slide: SlideFiles, shared_names: Memo<HashSet<String>>) -> impl Into
             .contains(&name)
             .then(|| view! { <span class="name hint">{place.clone()}</span> })
     };
+    // A slide that has a result has this button beside that.
+    let own = slide.clone();
+    let unsaved = move || {
+        let bag =
+            workspace.made_bag(&own).filter(|_| matches!(status.get(), Some(Status::Failed(_))))?;
+        Some(
+            view! { <button class="button" on:click=move |_| workspace.save_bag(&bag.file)>"Save bag"</button> },
+        )
+    };
     let files: Vec<_> = slide.files().map(|file| &*file.path).collect();
     view! {
         <li>
@@ -108,6 +117,7 @@ fn SlideRow(slide: SlideFiles, shared_names: Memo<HashSet<String>>) -> impl Into
                 <span class="hint" class:failed=move || matches!(status.get(), Some(Status::Failed(_)))>{state}</span>
                 {(!facts.is_empty()).then(|| view! { <span class="hint">{facts}</span> })}
             </button>
+            {unsaved}
             <Close id name=slide.name.clone() />
         </li>
     }

@@ -61,7 +61,7 @@ impl Arrivals {
         let (has_encoder, has_bags) =
             (of(&[Role::Encoder]).count() > 0, of(&[Role::Bag, Role::Scores]).count() > 0);
         let is_wanted = |entry: &&Entry| {
-            let is_loose = || catalog.unpaired().any(|own| own.file.id == entry.file.id);
+            let is_loose = || catalog.waiting().any(|own| own.file.id == entry.file.id);
             !has_bags
                 && (has_encoder
                     || catalog.slides().next().is_none()

@@ -163,6 +163,27 @@ test("a run shows the time left, and can be cancelled and resumed", async ({ app
   await (await asking).dismiss();
 });
 
+test("each slide of a folder stays listed, and closing one ends its run", async ({ app, page }) => {
+  await app.visit("?engine=cpu");
+  await hugeSlide(page, join(scratch.root, "large.tif"), 20_480);
+  await open(app, [
+    [join(OWN, "slides/aperio.svs"), "scans/image_1.svs"],
+    [join(scratch.root, "large.tif"), "scans/large.tif"],
+    ...from(OWN, RESNET),
+  ]);
+  await extract(app);
+  await expect(app.slideName).toHaveText("image_1");
+  await sharp(app);
+
+  const idle = page.workers().length;
+  await page.getByRole("button", { name: /^large\.tif/ }).click();
+  await page.getByRole("button", { name: "Extract features" }).click();
+  await expect(page.locator(".pace")).toContainText(/[1-9]\d* of 1,600/);
+  await page.getByRole("button", { name: "Close large.tif" }).click();
+  await expect(app.slideName).toHaveText("image_1");
+  await expect.poll(() => page.workers().length, { timeout: 4000 }).toBeLessThanOrEqual(idle);
+});
+
 test("a damaged tile is named, and gives no bag", async ({ app, page }) => {
   await app.visit("?engine=cpu");
   scratch.write("a.svs", readFileSync(join(OWN, "slides/aperio.svs")).fill(0, 60_000, 75_000));
@@ -194,7 +215,7 @@ test("an encoder is asked about, and kept for the next visit until it is forgott
   await app.open([["encoders/resnet-basic/config.json", "config.json"]], OWN);
   await expect(page.locator(".extracting")).toContainText("24 features from 48 px");
   await keep.check();
-  await expect(page.locator(".extracting")).toContainText("Kept");
+  await expect(page.getByText("Kept on this device")).toBeVisible();
 
   await page.reload();
   await page.waitForFunction(() => "milscope" in window);
@@ -206,18 +227,25 @@ test("an encoder is asked about, and kept for the next visit until it is forgott
 });
 
 test("an encoder that is too large is refused unread, with the command to use", async ({ app }) => {
-  const table = JSON.stringify({
-    "patch_embed.proj.weight": {
-      dtype: "U8",
-      shape: [1536, 3, 14, 14],
-      data_offsets: [0, 903_168],
-    },
-    pos_embed: { dtype: "U8", shape: [1, 257, 1536], data_offsets: [903_168, 1_297_920] },
-    rest: { dtype: "U8", shape: [680e6], data_offsets: [1_297_920, 681_297_920] },
-  });
+  // UNI2-h's sizes, with nothing in them.
+  const shapes = {
+    "patch_embed.proj.weight": [1536, 3, 14, 14],
+    pos_embed: [1, 257, 1536],
+    "blocks.0.rest": [340e6],
+    "blocks.1.rest": [340e6],
+  };
+  let end = 0;
+  const table = JSON.stringify(
+    Object.fromEntries(
+      Object.entries(shapes).map(([name, shape]) => [
+        name,
+        { dtype: "U8", shape, data_offsets: [end, (end += shape.reduce((a, b) => a * b))] },
+      ]),
+    ),
+  );
   const length = Buffer.from(BigUint64Array.of(BigInt(table.length)).buffer);
   scratch.write("giant.safetensors", Buffer.concat([length, Buffer.from(table)]));
-  truncateSync(join(scratch.root, "giant.safetensors"), 8 + table.length + 681_297_920);
+  truncateSync(join(scratch.root, "giant.safetensors"), 8 + table.length + end);
   scratch.write("config.json", '{"architecture": "vit_giant_patch14_224"}');
   await app.visit("?engine=cpu");
   await app.open([["slides/aperio.svs", "a b.svs"]], OWN);

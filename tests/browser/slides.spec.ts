@@ -71,7 +71,7 @@ test("a slide lines up with its bag, with true thumbnails and a scale", async ({
   expect((await boxOf(bar.locator("i"))).width).toBeCloseTo(length, 0);
 
   const [x, y] = slide.coords?.[ranking(slide.scores[0])[0]] ?? [];
-  const square = [`--x=${x}`, `--y=${y}`, "--width=64", "--height=64"];
+  const square = [`--x=${x}`, `--y=${y}`, `--width=${Math.min(64, 1000 - x)}`, `--height=${Math.min(64, 760 - y)}`];
   run(scratch.root, "crop", image, ...square, "--out=top.png");
   const thumbnail = page.locator(".tile .thumbnail img").first();
   expect(await differenceFrom(thumbnail, join(scratch.root, "top.png"))).toBeLessThan(4);
@@ -113,6 +113,6 @@ test("a file of 5 GB and 100,000 pixels square pans in bounded memory", async ({
 
 test("another vendor's slide is named, with a way to convert it", async ({ app, page }) => {
   await app.open(["slides/refused/a.ndpi", ["slides/jpeg.jpg", "b.mrxs"]], OWN);
-  await expect(app.alert).toContainText(/Hamamatsu NDPI.*QuPath.*3DHISTECH MIRAX/s);
+  await expect(app.alert).toContainText(/3DHISTECH MIRAX.*QuPath.*Hamamatsu NDPI/s);
   await expect(page.getByText("Example.")).toBeVisible();
 });

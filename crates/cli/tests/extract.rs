@@ -185,6 +185,21 @@ fn an_encoder_that_is_not_understood_in_full_is_refused() {
 }
 
 #[test]
+fn a_bag_has_its_slides_whole_name_and_another_file_of_that_name_is_noticed() {
+    let desk = desk();
+    desk.copy("../slides/aperio.svs", "slides/image_a_tissue.svs");
+    desk.copy("../slides/grey.tif", "gt/a.tif");
+    desk.succeed(EXTRACT);
+    assert!(desk.path("bags/h5_files/image_a_tissue.h5").exists());
+    assert!(desk.succeed("info .").stdout.contains("2 with a file of tissue picture"));
+
+    desk.write("slides/a.svs", [fs::read(desk.path("slides/a.svs")).unwrap(), vec![0]].concat());
+    desk.refuse(EXTRACT, "slide_bytes");
+    desk.copy("../slides/refused/a.czi", "zeiss/a.czi");
+    desk.refuse("info zeiss", "Zeiss CZI");
+}
+
+#[test]
 fn crop_says_what_is_out_of_bounds() {
     let desk = desk();
     desk.refuse("crop slides/a.svs --level 2 --out a.png", "last level is 1");

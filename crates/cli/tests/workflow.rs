@@ -17,10 +17,11 @@ use self::support::{Desk, Run, fixtures};
 fn main() {
     let program = std::env::var_os("MILSCOPE_SNAKEMAKE");
     let is_skipped = program.is_none();
-    let trial = Trial::test("slides_become_an_evaluated_model_and_nothing_is_done_twice", move || {
-        check(&program.unwrap());
-        Ok(())
-    });
+    let trial =
+        Trial::test("slides_become_an_evaluated_model_and_nothing_is_done_twice", move || {
+            check(&program.unwrap());
+            Ok(())
+        });
     libtest_mimic::run(&Arguments::from_args(), vec![trial.with_ignored_flag(is_skipped)]).exit();
 }
 
@@ -30,9 +31,19 @@ fn check(snakemake: &OsStr) {
     desk.write("slides/notes.txt", "");
     for index in 0..16 {
         let (name, has_tumour) = (format!("it's $case {index}"), index % 2 == 1);
-        let colour = |x, _| if has_tumour && x < 64 { [70, 20, 120] } else { [230, 150, 190] }.map(|own| own + random.u8(..20)).into();
+        let colour = |x, _| {
+            if has_tumour && x < 64 { [70, 20, 120] } else { [230, 150, 190] }
+                .map(|own| own + random.u8(..20))
+                .into()
+        };
         RgbImage::from_fn(128, 128, colour).save(desk.path(&format!("slides/{name}.png"))).unwrap();
-        writeln!(labels, "{name},{},{}", u8::from(has_tumour), if index < 12 { "train" } else { "test" }).unwrap();
+        writeln!(
+            labels,
+            "{name},{},{}",
+            u8::from(has_tumour),
+            if index < 12 { "train" } else { "test" }
+        )
+        .unwrap();
     }
     desk.write("labels.csv", labels);
     let config = json!({
@@ -46,8 +57,15 @@ fn check(snakemake: &OsStr) {
 
     let run = || {
         let mut command = Command::new(snakemake);
-        command.current_dir(desk.path("")).args(["--cores", "2", "--configfile", "config.json", "--show-failed-logs"]);
-        let run = Run::of(command.arg("--snakefile").arg(fixtures().join("../../../workflow/Snakefile")));
+        command.current_dir(desk.path("")).args([
+            "--cores",
+            "2",
+            "--configfile",
+            "config.json",
+            "--show-failed-logs",
+        ]);
+        let run =
+            Run::of(command.arg("--snakefile").arg(fixtures().join("../../../workflow/Snakefile")));
         assert!(run.succeeded, "{}", run.stderr);
         run.stderr
     };

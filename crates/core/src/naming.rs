@@ -39,7 +39,8 @@ fn spells(text: &str, marker: &str) -> bool {
     text.replace(SEPARATORS, "_").eq_ignore_ascii_case(marker)
 }
 
-fn stem(file: &FileRef) -> &str {
+/// A file's name without its extension, which for an OME-TIFF includes `.ome`.
+pub fn stem(file: &FileRef) -> &str {
     let name = file.name();
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     match stem.rsplit_once('.') {
@@ -112,6 +113,9 @@ const FOREIGN_SLIDES: [(&str, &str); 10] = [
 const SEGMENTATION_FOLDERS: [&str; 5] =
     ["masks", "stitches", "contours", "contours_geojson", "visualization"];
 
+/// Where datasets keep their ground truth as TIFF files, likewise.
+const MASK_FOLDERS: [&str; 6] = ["mask", "masks", "gt", "ground_truth", "labels", "annotations"];
+
 /// Whether a file or folder is one that people do not see, such as `.git`, or the `._` twins and
 /// `__MACOSX` that macOS leaves on other disks and in archives.
 pub fn is_hidden(name: &str) -> bool {
@@ -124,7 +128,8 @@ pub fn may_hold_data(file: &FileRef) -> bool {
     let is_known = MODEL_EXTENSIONS.iter().chain(&DATA_EXTENSIONS).any(|&known| known == extension);
     let is_segmentation = SEGMENTATION_FOLDERS.contains(&parent(file))
         && (is_picture(file) || extension == "geojson");
-    (is_known || is_picture(file)) && !is_segmentation && !is_hidden(file.name())
+    let is_mask = is_tiff(file) && MASK_FOLDERS.contains(&&*fold(parent(file)));
+    (is_known || is_picture(file)) && !is_segmentation && !is_mask && !is_hidden(file.name())
 }
 
 /// Whether a file is named as a picture.

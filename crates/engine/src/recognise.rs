@@ -26,6 +26,7 @@ pub fn recognise(files: &impl Files, mut batch: Vec<FileRef>) -> Recognised {
         .min_by_key(|folder| folder.len())
         .map(|path| FileRef::new(0, path));
     let count = batch.len();
+    let foreign = batch.iter().find_map(|file| naming::foreign_format(&file.path));
     batch.retain(|file| !file.came_with_folder || naming::may_hold_data(file));
     let mut sorted = Recognised { skipped: count - batch.len(), ..Recognised::default() };
 
@@ -57,6 +58,8 @@ pub fn recognise(files: &impl Files, mut batch: Vec<FileRef>) -> Recognised {
     }
     if sorted.skipped == count {
         let cause = "This folder holds no slides, features, scores or models; open one with .svs, .tif, .h5, .npy, .npz or .pt files.";
+        let cause =
+            foreign.map_or(cause.to_owned(), |format| Error::ForeignSlide(format).to_string());
         sorted.problems.extend(folder.map(|folder| folder.problem(cause)));
     }
     sorted

@@ -93,6 +93,14 @@ impl Contents {
     }
 }
 
+/// `PNG`, `JPEG` or `TIFF`, if that is what a file is. It reads no arrays, and so needs none of their readers.
+pub fn picture_format(bytes: &Bytes) -> Result<Option<&'static str>> {
+    mishap(&bytes.head(64)?).map_or(Ok(()), Err)?;
+    Ok(document::identify(bytes)?
+        .filter(|&(_, role)| role == Role::Picture)
+        .map(|(format, _)| format))
+}
+
 impl FromIterator<(String, Array)> for Contents {
     fn from_iter<I: IntoIterator<Item = (String, Array)>>(arrays: I) -> Self {
         Self { arrays: arrays.into_iter().collect(), ..Self::new("memory") }

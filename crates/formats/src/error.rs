@@ -181,6 +181,12 @@ pub enum Error {
     )]
     ForeignSlide(&'static str),
 
+    #[error(
+        "This file has more than the 4 GB that fit in a page's memory; for an encoder, run \
+         `milscope extract SLIDE --encoder ENCODER --out bags`."
+    )]
+    BeyondBrowser,
+
     #[error(transparent)]
     Work(#[from] WorkError),
 }

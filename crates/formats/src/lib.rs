@@ -36,7 +36,7 @@ mod zip;
 pub use self::annotations::read_annotations;
 pub use self::array::Array;
 pub use self::bag::Bag;
-pub use self::contents::{Attribute, Contents};
+pub use self::contents::{Attribute, Contents, picture_format};
 pub use self::coords::read_layout;
 pub use self::document::{read_config, read_work};
 pub use self::error::{Error, Result};

@@ -20,6 +20,9 @@ pub(crate) fn table_size(head: &[u8]) -> Option<u64> {
 }
 
 pub(crate) fn open(bytes: &Bytes, table_size: u64) -> Result<Contents> {
+    if usize::try_from(bytes.size()).is_err() {
+        return Err(Error::BeyondBrowser);
+    }
     let table: Metadata =
         serde_json::from_slice(&bytes.read(8, table_size)?).map_err(Error::damaged(FORMAT))?;
     let data = bytes.slice(8 + table_size, table.data_len() as u64)?;

@@ -8,7 +8,7 @@ use milscope_core::geometry::{Rect, Transform};
 use milscope_core::layout::Layout;
 use milscope_core::picture::{Alignment, TissueMask};
 use milscope_core::pyramid::{Level, Pyramid};
-use milscope_formats::{Bytes, Contents, limits};
+use milscope_formats::{Bytes, limits, picture_format};
 
 use crate::cache::Cache;
 use crate::glimpse::{Glimpse, reduce};
@@ -19,9 +19,13 @@ use crate::{Error, Result, tiff};
 /// The least that the longer side of the overview has, if the slide has as many pixels.
 const OVERVIEW_SIZE: f64 = 1024.0;
 
+/// Is given each tile with its top-left corner.
+type Visitor<'a> = dyn FnMut([u32; 2], Option<&RgbImage>) -> Result<()> + 'a;
+
 /// A slide whose pixels are still in its file.
 pub struct Slide {
     pyramid: Pyramid,
+    file_size: u64,
     levels: Vec<Box<dyn Tiles>>,
     cache: Cache,
     overview: OnceLock<Glimpse>,
@@ -31,23 +35,22 @@ pub struct Slide {
 impl Slide {
     /// Reads a file's table of contents.
     pub fn open(bytes: &Bytes) -> Result<Self> {
-        let (pyramid, levels) = match Contents::open(bytes).map(|contents| contents.format) {
-            Ok("TIFF") => tiff::open(bytes)?,
-            Ok(format @ ("PNG" | "JPEG")) => {
+        let (pyramid, levels) = match picture_format(bytes)?.ok_or(Error::NotAPicture)? {
+            "TIFF" => tiff::open(bytes)?,
+            format => {
                 let picture = Plain::open(bytes)?;
                 let levels = vec![Level::of(picture.size(), picture.size())];
                 let pyramid = Pyramid { format: format.to_owned(), levels, pixel_size: None };
                 (pyramid, vec![Box::new(picture) as _])
             }
-            Ok(_)
-            | Err(milscope_formats::Error::UnknownFormat | milscope_formats::Error::UnknownTable) =>
-            {
-                return Err(Error::NotAPicture);
-            }
-            Err(cause) => return Err(cause.into()),
         };
-        let cache = Cache::new();
-        Ok(Self { pyramid, levels, cache, overview: OnceLock::new(), tissue: OnceLock::new() })
+        let (overview, tissue) = Default::default();
+        Ok(Self { pyramid, file_size: bytes.size(), levels, cache: Cache::new(), overview, tissue })
+    }
+
+    /// In bytes.
+    pub fn file_size(&self) -> u64 {
+        self.file_size
     }
 
     /// Its levels and its resolution.
@@ -74,7 +77,7 @@ impl Slide {
     /// of level 0's wide, or else with those.
     pub fn glimpse(&self, area: Rect, scale: f64) -> Result<Glimpse> {
         let level = self.pyramid.level_for(scale);
-        let Level { width, height, downsample } = self.pyramid.levels[level];
+        let downsample = self.pyramid.levels[level].downsample;
         match self.overview.get() {
             Some(Glimpse { image, slide_from_image: own })
                 if downsample < own.scale && own.scale <= scale =>
@@ -84,12 +87,7 @@ impl Slide {
                     Ok(())
                 })
             }
-            _ => reduce(area, scale, downsample, [width, height], |window, add| {
-                self.each_tile(level, &window, |corner, tile| {
-                    tile.inspect(|tile| add(corner, tile, &window));
-                    Ok(())
-                })
-            }),
+            _ => self.reduce(level, area, scale),
         }
     }
 
@@ -125,6 +123,16 @@ impl Slide {
         })
     }
 
+    fn reduce(&self, level: usize, area: Rect, scale: f64) -> Result<Glimpse> {
+        let Level { width, height, downsample } = self.pyramid.levels[level];
+        reduce(area, scale, downsample, [width, height], |window, add| {
+            self.each_tile(level, &window, &mut |corner, tile| {
+                tile.inspect(|tile| add(corner, tile, &window));
+                Ok(())
+            })
+        })
+    }
+
     fn read(
         &self,
         level: usize,
@@ -136,7 +144,7 @@ impl Slide {
         let window = [(0, width), (1, height)]
             .map(|(axis, end)| corner[axis]..corner[axis].saturating_add(size[axis]).min(end));
         let mut image = RgbImage::from_pixel(size[0], size[1], WHITE.into());
-        self.each_tile(level, &window, |place, tile| {
+        self.each_tile(level, &window, &mut |place, tile| {
             let Some(tile) = tile else {
                 let [min, size] = [place, self.levels[level].size()].map(point);
                 let is_glass = may_lack(Rect { min, max: min + size });
@@ -153,33 +161,43 @@ impl Slide {
         Ok(image)
     }
 
-    /// Visits the tiles that a window touches, with their top-left corners.
-    fn each_tile(
-        &self,
-        level: usize,
-        window: &Window,
-        mut visit: impl FnMut([u32; 2], Option<&RgbImage>) -> Result<()>,
-    ) -> Result<()> {
-        let (tiles, size) = (&self.levels[level], self.levels[level].size());
+    /// Visits the tiles that a window touches.
+    fn each_tile(&self, level: usize, window: &Window, visit: &mut Visitor) -> Result<()> {
+        let size = self.levels[level].size();
         let [columns, rows] = [0, 1].map(|axis| match &window[axis] {
             none if none.is_empty() => 0..0,
             some => some.start / size[axis]..some.end.div_ceil(size[axis]),
         });
         for place in rows.flat_map(|row| columns.clone().map(move |column| [column, row])) {
             let corner = [place[0] * size[0], place[1] * size[1]];
-            let tile =
-                self.cache.get((level, place), || tiles.decode(place)).map_err(
-                    |cause| match cause {
-                        Error::File(milscope_formats::Error::Damaged {
-                            format: "tile",
-                            detail,
-                        }) => damaged(level, corner, &detail),
-                        other => other,
-                    },
-                )?;
+            let tile = self.cache.get((level, place), || self.decode(level, place, corner))?;
             visit(corner, tile.as_deref())?;
         }
         Ok(())
+    }
+
+    /// A tile that was scanned but is missing is made of the finer level, if there is one.
+    fn decode(&self, level: usize, place: [u32; 2], corner: [u32; 2]) -> Result<Option<RgbImage>> {
+        let tiles = &self.levels[level];
+        match tiles.decode(place) {
+            Err(Error::File(milscope_formats::Error::Damaged { format: "tile", detail })) => {
+                Err(damaged(level, corner, &detail))
+            }
+            Ok(None) if tiles.is_all_scanned() => {
+                let (scale, [min, size]) =
+                    (self.pyramid.levels[level].downsample, [corner, tiles.size()].map(point));
+                let area = Transform::scaling(scale).rect(Rect { min, max: min + size });
+                let made = level
+                    .checked_sub(1)
+                    .map(|finer| self.reduce(finer, area, scale))
+                    .transpose()?;
+                let made =
+                    made.filter(|made| (made.slide_from_image.scale / scale - 1.0).abs() < 1e-3);
+                made.map(|made| Some(made.image))
+                    .ok_or_else(|| damaged(level, corner, "it is missing"))
+            }
+            other => other,
+        }
     }
 }
 

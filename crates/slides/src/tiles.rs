@@ -17,7 +17,12 @@ pub(crate) trait Tiles: Send + Sync {
     /// The width and the height of a tile.
     fn size(&self) -> [u32; 2];
 
-    /// The tile in a column and a row, unless that part was not scanned. It covers its share of the
+    /// Whether a tile that the file lacks is lost, rather than glass that was not scanned.
+    fn is_all_scanned(&self) -> bool {
+        true
+    }
+
+    /// The tile in a column and a row, unless the file lacks it. It covers its share of the
     /// level, and may reach beyond it.
     fn decode(&self, place: [u32; 2]) -> Result<Option<RgbImage>>;
 }

@@ -45,13 +45,37 @@ fn a_patch_is_resized_to_the_bit_as_by_pillow() {
 
 #[test]
 fn no_level_is_a_label() {
-    for name in ["aperio.svs", "aperio-33005.svs", "philips.tif"] {
+    for name in ["aperio.svs", "aperio-33005.svs", "philips.tif", "labelled.ome.tif"] {
         let slide = Slide::open(&Bytes::new(bytes(name))).unwrap();
         for (index, level) in slide.pyramid().levels.iter().enumerate() {
             let all = slide.region(index, [0, 0], [level.width, level.height]).unwrap();
             assert!(all.pixels().all(|pixel| pixel[1] < 240 || pixel[0] > 20), "{name}");
         }
     }
+}
+
+#[test]
+fn a_tile_that_an_svs_lacks_is_made_of_the_finer_level_or_is_an_error() {
+    let whole = bytes("aperio-33005.svs");
+    let lacking_first_tile = |page| {
+        let mut decoder = tiff::decoder::Decoder::new(std::io::Cursor::new(&whole)).unwrap();
+        decoder.seek_to_image(page).unwrap();
+        let lengths = decoder.get_tag_u16_vec(tiff::tags::Tag::TileByteCounts).unwrap();
+        let lengths = Vec::from_iter(lengths.into_iter().flat_map(u16::to_le_bytes));
+        let (mut file, start) =
+            (whole.clone(), whole.windows(lengths.len()).position(|own| own == lengths).unwrap());
+        file[start..start + 2].fill(0);
+        Slide::open(&Bytes::new(file)).unwrap()
+    };
+    let coarse = |slide: Slide| slide.region(1, [0, 0], [64, 64]).unwrap();
+    let (made, stored) =
+        (coarse(lacking_first_tile(2)), coarse(Slide::open(&Bytes::new(whole.clone())).unwrap()));
+    let error: usize =
+        made.iter().zip(stored.iter()).map(|(a, b)| usize::from(a.abs_diff(*b))).sum();
+    assert!((1..4 * made.len()).contains(&error), "{error}");
+
+    let refusal = lacking_first_tile(0).region(0, [0, 0], [9, 9]).unwrap_err().to_string();
+    assert!(refusal.contains("(0, 0) of level 0 is damaged (it is missing)"), "{refusal}");
 }
 
 #[test]

@@ -106,6 +106,6 @@ impl Job<'_> {
             least_tissue: min_tissue,
             slide_microns_per_px: Some(own),
         };
-        Ok((tiling, self.extractor.record(slide.pyramid(), tiling)))
+        Ok((tiling, self.extractor.record(&slide, tiling)))
     }
 }

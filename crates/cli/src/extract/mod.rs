@@ -11,8 +11,8 @@ use std::time::Instant;
 
 use anyhow::{Context, bail, ensure};
 use milscope_core::extraction::EncoderRef;
-use milscope_core::file::{FileRef, Problem, Role};
-use milscope_core::naming::{fold, foreign_format, is_picture, is_tiff, slide_name};
+use milscope_core::file::{FileRef, Problem};
+use milscope_core::naming::{fold, foreign_format, is_picture, is_tiff, stem};
 use milscope_core::words;
 use milscope_engine::extract::Extractor;
 use milscope_engine::{Engine, Failure};
@@ -87,12 +87,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 /// The slides with their names, and what is wrong with the other files that look like slides.
 fn list(disk: &mut Disk, paths: &[PathBuf]) -> (Vec<(String, FileRef)>, Vec<Problem>) {
     let (mut files, mut problems) = disk.add_all(paths);
-    let name = |file: &FileRef| {
-        Some(slide_name(file, Role::Picture))
-            .filter(|name| !name.is_empty())
-            .unwrap_or(file.name())
-            .to_owned()
-    };
+    let name = |file: &FileRef| stem(file).to_owned();
     let whole: HashSet<_> =
         files.iter().filter(|file| is_tiff(file)).map(|file| fold(&name(file))).collect();
     files.retain(|file| {

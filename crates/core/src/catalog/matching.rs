@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::{SlideFiles, SlideId};
-use crate::file::{Entry, Problem};
-use crate::naming::{fold, is_anonymous, is_tiff, slide_name};
+use crate::file::{Entry, Problem, Role};
+use crate::naming::{fold, is_anonymous, is_tiff, slide_name, stem};
 
 /// How closely two files of one slide name belong together. Greater is closer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,7 +50,10 @@ impl<'a> Bags<'a> {
     /// slide has features from several encoders.
     pub fn nearest_to(&self, companion: &Entry) -> Vec<(SlideId, Nearness)> {
         let Entry { file, role } = companion;
-        let key = (file.folder(), fold(slide_name(file, *role)));
+        // A slide's own name may have a word such as `image` in it.
+        let whole = Some(fold(stem(file)))
+            .filter(|name| *role == Role::Picture && self.named.contains_key(name));
+        let key = (file.folder(), whole.unwrap_or_else(|| fold(slide_name(file, *role))));
         let sole_neighbour = || {
             let neighbours = self.in_folder.get(file.folder())?;
             (neighbours.len() == 1 && is_anonymous(file, *role)).then_some(neighbours)
@@ -78,7 +81,7 @@ pub(super) struct Offer {
 impl Offer {
     /// Files of this batch outrank those that were waiting, and a slide outranks its thumbnail.
     fn rank(&self) -> impl Ord + use<> {
-        (self.is_new, is_tiff(&self.entry.file), self.nearness)
+        (self.is_new, self.nearness.same_folder, is_tiff(&self.entry.file), self.nearness)
     }
 }
 

@@ -15,6 +15,7 @@ use self::facts::{Register, row_key, slide_keys};
 use self::matching::{Bags, Offer, accept_best, without_twins};
 pub use self::slide::{SlideFiles, SlideId};
 use crate::file::{Entry, FileRef, Problem, Role};
+use crate::naming::is_tiff;
 use crate::work::Work;
 
 /// A batch of files, sorted by what they hold.
@@ -101,13 +102,20 @@ impl Catalog {
 
     /// Companions and tables for which no slide has come.
     pub fn unpaired(&self) -> impl Iterator<Item = &Entry> {
-        let is_missed = |Entry { file, role }: &&Entry| {
-            !(role.is_optional() && file.came_with_folder) || self.slides.is_empty()
-        };
-        self.idle_tables
-            .iter()
-            .map(|(table, _)| table)
-            .chain(self.companions.iter().filter(is_missed))
+        self.waiting().filter(|entry| self.is_missed(entry))
+    }
+
+    /// Those, and any whole-slide images that merely lay in a folder.
+    pub fn waiting(&self) -> impl Iterator<Item = &Entry> {
+        let companions =
+            self.companions.iter().filter(|own| self.is_missed(own) || is_tiff(&own.file));
+        self.idle_tables.iter().map(|(table, _)| table).chain(companions)
+    }
+
+    /// Whether a file is open, with a slide or waiting for one.
+    pub fn has(&self, file: &FileRef) -> bool {
+        let waiting = self.companions.iter().map(|entry| &entry.file);
+        waiting.chain(self.slides().flat_map(SlideFiles::files)).any(|own| own.id == file.id)
     }
 
     /// The folded names of slides that tables give more than one split or patient, and so none.
@@ -125,6 +133,10 @@ impl Catalog {
         self.slides.remove(&id);
         self.companions.retain(|entry| entry.file.id != id);
         self.idle_tables.retain(|(entry, _)| entry.file.id != id);
+    }
+
+    fn is_missed(&self, Entry { file, role }: &Entry) -> bool {
+        !(role.is_optional() && file.came_with_folder) || self.slides.is_empty()
     }
 
     /// Offers the waiting and the `arriving` companions to their slides. The rest go on waiting.

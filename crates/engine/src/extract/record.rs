@@ -2,10 +2,10 @@
 
 use milscope_core::extraction::{Preparation, Tiling};
 use milscope_core::file::Problem;
-use milscope_core::pyramid::Pyramid;
 use milscope_core::settings::Key;
 use milscope_formats::Attribute::{Number, Text};
 use milscope_formats::write;
+use milscope_slides::Slide;
 use serde_json::{Value, json};
 
 use super::{CutSlide, Extractor};
@@ -14,13 +14,15 @@ use super::{CutSlide, Extractor};
 pub const RECORD: &str = "milscope_extraction";
 
 impl Extractor {
-    /// All that decides the features of a slide with this `pyramid`. Bags store these names.
-    pub fn record(&self, pyramid: &Pyramid, tiling: Tiling) -> Value {
+    /// All that decides the features of a slide. Bags store these names.
+    pub fn record(&self, slide: &Slide, tiling: Tiling) -> Value {
+        let pyramid = slide.pyramid();
         let Preparation { resize, filter, crop, margin, mean, std } = self.info.preparation;
         let [mean, std] =
             [mean, std].map(|all| all.map(|value| (f64::from(value) * 1e6).round() / 1e6));
         json!({
             "slide_size": [pyramid.levels[0].width, pyramid.levels[0].height],
+            "slide_bytes": slide.file_size(),
             "slide_mpp": tiling.slide_microns_per_px.or(pyramid.microns_per_px()),
             "mpp": tiling.microns_per_px,
             "patch_size": tiling.patch_size,
@@ -47,7 +49,7 @@ impl Extractor {
         let (pyramid, side) = (slide.pyramid(), f64::from(grid.side));
         let downsample = pyramid.levels[grid.level].downsample;
         let mut attributes = vec![
-            (RECORD, Text(self.record(pyramid, *tiling).to_string())),
+            (RECORD, Text(self.record(slide, *tiling).to_string())),
             // TRIDENT's names, and then CLAM's for the size at which patches are read.
             ("coords/patch_size_level0", Number(side)),
             ("coords/level0_width", Number(pyramid.size().x)),

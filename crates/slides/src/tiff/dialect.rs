@@ -19,6 +19,7 @@ pub(super) enum Dialect {
 }
 
 pub(super) struct Series {
+    is_label: bool,
     size: [Option<u32>; 2],
     pixel_size: Option<Vec2>,
 }
@@ -53,9 +54,25 @@ impl Dialect {
         }
     }
 
-    /// Whether a tile without bytes is one that was not scanned. Aperio's scanners write them all.
-    pub fn may_lack_tiles(&self) -> bool {
-        !matches!(self, Self::Aperio(_))
+    /// Whether the scanner covers the whole slide. Aperio's do, yet some leave out tiles of coarser levels.
+    pub fn scans_all(&self) -> bool {
+        matches!(self, Self::Aperio(_))
+    }
+
+    /// Whether a page is a photograph of the label or of the whole glass.
+    pub fn is_label(&self, page: &Page) -> bool {
+        match self {
+            Self::Ome(all) => {
+                all.iter().any(|series| series.is_label && series.size == page.size.map(Some))
+            }
+            // Aperio and Philips say so at the start of a line.
+            _ => page
+                .description
+                .lines()
+                .take(2)
+                .filter_map(|line| line.split(' ').next())
+                .any(names_label),
+        }
     }
 
     /// Whether a tiled page beside the largest may be a level. Those of an OME-TIFF are other pictures.
@@ -76,7 +93,11 @@ impl Dialect {
             Self::Ome(all) => {
                 let own = all.iter().find(|series| series.size == full.size.map(Some));
                 let own = own.and_then(|series| series.pixel_size);
-                if own.is_some() && all.iter().filter(|other| other.pixel_size == own).count() > 1 {
+                let is_alike = |other: &&Series| {
+                    let ratio = other.pixel_size.zip(own).map(|(other, own)| other.x / own.x);
+                    !other.is_label && ratio.is_some_and(|ratio| (ratio - 1.0).abs() < 0.05)
+                };
+                if all.iter().filter(is_alike).count() > 1 {
                     return Err(Error::Unsupported("several scans".to_owned()));
                 }
                 own
@@ -112,7 +133,12 @@ fn ome(xml: &Document) -> Vec<Series> {
             };
             Some(unit * positive(pixels.attribute(&*format!("PhysicalSize{axis}"))?)?)
         };
+        // Bio-Formats' names, such as `label image` or `a.vsi - overview`. The file's own may be any.
+        let name = pixels.parent().and_then(|image| image.attribute("Name")).unwrap_or_default();
+        let last =
+            name.trim_end_matches(" image").rsplit([' ', '_', '[', '#']).next().unwrap_or_default();
         Series {
+            is_label: names_label(last.trim_end_matches(']')),
             size: ["SizeX", "SizeY"].map(|name| pixels.attribute(name)?.parse().ok()),
             pixel_size: microns('X').zip(microns('Y')).map(|(x, y)| Vec2::new(x, y)),
         }
@@ -138,6 +164,10 @@ fn philips(xml: &Document) -> Option<Dialect> {
     let finest = levels.first()?.x;
     let downsamples = levels.iter().map(|level| (level.x / finest).round().max(1.0));
     Some(Dialect::Philips(spacing(slide), downsamples.collect()))
+}
+
+fn names_label(word: &str) -> bool {
+    ["label", "macro", "overview", "thumbnail"].iter().any(|own| own.eq_ignore_ascii_case(word))
 }
 
 fn positive(text: &str) -> Option<f64> {

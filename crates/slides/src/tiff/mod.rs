@@ -30,7 +30,7 @@ pub(crate) fn open(bytes: &Bytes) -> Result<(Pyramid, Vec<Box<dyn Tiles>>)> {
     let dialect = Dialect::of(&pages)?;
 
     // The first page need not be the slide: converters may put the label before it.
-    pages.retain(|page| !page.is_label());
+    pages.retain(|page| !dialect.is_label(page));
     pages.sort_by_key(|page| std::cmp::Reverse(page.pixels()));
     let mut pages = pages.into_iter();
     let full = pages.next().ok_or_else(|| Error::Unsupported("only a label".to_owned()))?;
@@ -53,7 +53,7 @@ pub(crate) fn open(bytes: &Bytes) -> Result<(Pyramid, Vec<Box<dyn Tiles>>)> {
             |level: &Level| levels.last().is_none_or(|last| last.downsample < level.downsample);
         if let Some(level) = level.filter(is_next) {
             levels.push(level);
-            tiles.push(Box::new(Stored::new(bytes, page, dialect.may_lack_tiles())?) as _);
+            tiles.push(Box::new(Stored::new(bytes, page, dialect.scans_all())?) as _);
         }
     }
     if levels.first().is_none_or(|first| [first.width, first.height] != full_size) {

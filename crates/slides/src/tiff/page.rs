@@ -113,14 +113,4 @@ impl Page {
     pub fn pixels(&self) -> u64 {
         u64::from(self.size[0]) * u64::from(self.size[1])
     }
-
-    /// Whether it says that it is a photograph of the label or of the whole glass, as Aperio's and
-    /// Philips's do at the start of a line.
-    pub fn is_label(&self) -> bool {
-        let starts_so = |line: &str| {
-            let word = line.split([' ', '_']).next().unwrap_or_default();
-            ["label", "macro"].iter().any(|own| own.eq_ignore_ascii_case(word))
-        };
-        self.description.lines().take(2).any(starts_so)
-    }
 }

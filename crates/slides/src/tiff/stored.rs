@@ -32,7 +32,7 @@ pub(super) struct Stored {
     bytes: Bytes,
     page: Page,
     codec: Codec,
-    may_lack_tiles: bool,
+    is_all_scanned: bool,
     /// It has an entry for each tile, so it is read only for a level that is used.
     index: OnceLock<Index>,
 }
@@ -44,7 +44,7 @@ struct Index {
 }
 
 impl Stored {
-    pub fn new(bytes: &Bytes, page: Page, may_lack_tiles: bool) -> Result<Self> {
+    pub fn new(bytes: &Bytes, page: Page, is_all_scanned: bool) -> Result<Self> {
         let unsupported = |what| Err(Error::Unsupported(what));
         let codec = match page.compression {
             1 | 5 | 8 | 32_773 | 32_946 => Codec::Lossless,
@@ -63,7 +63,7 @@ impl Stored {
             (bits, ..) => return unsupported(format!("{bits} bits a sample")),
         }
         let stored =
-            Self { bytes: bytes.clone(), page, codec, may_lack_tiles, index: OnceLock::new() };
+            Self { bytes: bytes.clone(), page, codec, is_all_scanned, index: OnceLock::new() };
         let (what, remedy) = ("pixels in one tile or strip", "save it as a tiled TIFF");
         Error::unless_within(stored.size(), limits::PICTURE_PIXELS, what, remedy)?;
         Ok(stored)
@@ -88,8 +88,7 @@ impl Stored {
         let Index { offsets, lengths, decoder } = self.index()?;
         let entry = offsets.get(number as usize).zip(lengths.get(number as usize));
         let stream = match entry.ok_or_else(|| damaged("it is not listed"))? {
-            (_, 0) if self.may_lack_tiles => return Ok(None),
-            (_, 0) => return Err(damaged("it is missing")),
+            (_, 0) => return Ok(None),
             (&offset, &length) if offset.saturating_add(length) > self.bytes.size() => {
                 return Err(damaged("the file ends before it"));
             }
@@ -124,6 +123,10 @@ impl Stored {
 impl Tiles for Stored {
     fn size(&self) -> [u32; 2] {
         self.page.tile.unwrap_or([self.page.size[0], self.page.strip_rows])
+    }
+
+    fn is_all_scanned(&self) -> bool {
+        self.is_all_scanned
     }
 
     fn decode(&self, place: [u32; 2]) -> Result<Option<RgbImage>> {
