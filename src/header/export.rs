@@ -18,7 +18,9 @@ pub fn Exports(cohort: Cohort, view: RwSignal<Option<View>>) -> impl IntoView {
     let workspace = cohort.workspace;
     let of_slide = move |title, hint, needs_map: bool, export: fn(View) -> Export| {
         let is_possible = move || {
-            view.get().is_some_and(|view| !needs_map || view.subject.computed().layout.is_some())
+            view.get()
+                .filter(|_| workspace.image.read().is_none())
+                .is_some_and(|view| !needs_map || view.subject.computed().layout.is_some())
         };
         command(title, hint, is_possible, move || {
             deliver(workspace, view.get_untracked().and_then(export));

@@ -53,7 +53,7 @@ pub fn Library() -> impl IntoView {
                     </For>
                 </ul>
                 {more(slide_count)}
-                <p class="empty" hidden={move || slide_count.get() > 0}>
+                <p class="empty" hidden={move || slide_count.get() > 0 || workspace.image.read().is_some()}>
                     "Drop a slide, a dataset's folder, or features: " <code>".h5"</code> ", " <code>".pt"</code> ", "
                     <code>".npy"</code> " or " <code>".npz"</code>
                 </p>

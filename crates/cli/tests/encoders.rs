@@ -8,7 +8,6 @@
 mod support;
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use libtest_mimic::{Arguments, Trial};
 use serde_json::Value;
@@ -25,9 +24,6 @@ const ON_GPU: [&str; 7] = [
     "tiny_uni_256",
     "tiny_uni2_224_cls_mean",
 ];
-
-/// Two processes cannot download one file at once.
-static HUB: Mutex<()> = Mutex::new(());
 
 fn main() {
     libtest_mimic::run(&Arguments::from_args(), suites("encoders", trials)).exit();
@@ -78,7 +74,6 @@ fn check(root: &Path, case: &Value, device: &str) {
         "extract --out . --slide-mpp 0.5 --patch-size {side} --fit {fit} --embedding {embedding} --device {device}"
     ));
     let model = Some(root.join(text(&case["model"]))).filter(|folder| folder.exists());
-    let _alone = model.is_none().then(|| HUB.lock().unwrap_or_else(PoisonError::into_inner));
     let run = Run::of(
         command.arg(&image).arg("--encoder").arg(model.unwrap_or(text(&case["model"]).into())),
     );

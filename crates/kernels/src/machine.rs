@@ -23,6 +23,13 @@ pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     Arch::new().dispatch(Work(work))
 }
 
+/// Likewise, for vectors that are already chosen. Unless a closure is declared as `FnOnce`, it is called
+/// through a function that is not inlined.
+#[inline(always)]
+pub(crate) fn vectorised_for<T>(simd: impl Simd, work: impl FnOnce() -> T) -> T {
+    simd.vectorize(work)
+}
+
 /// Does `work` on each of some parts, which take about so many `operations` together.
 pub(crate) fn share<P: Send>(
     operations: usize,

@@ -5,7 +5,7 @@
 
 use pulp::{Simd, WithSimd};
 
-use crate::machine::share;
+use crate::machine::{share, vectorised_for};
 use crate::{Activation, Convolution, Matrix, Window, dense};
 
 const OF_PIXELS: [[f32; 6]; 6] = [
@@ -178,7 +178,8 @@ impl WithSimd for Winograd<'_> {
             self.layer.shortcut.map_or_else(|| vec![0.0; pictures * size], <[_]>::to_vec);
         let groups = (0..).step_by(together * squares).zip(output.chunks_mut(together * size));
         share(pictures * size, groups, |(first, output)| {
-            simd.vectorize(
+            vectorised_for(
+                simd,
                 #[inline(always)]
                 || self.complete(simd, &filters, first, output),
             );

@@ -3,18 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use hf_hub::Cache;
-use hf_hub::api::sync::ApiBuilder;
 use milscope_core::extraction::EncoderRef;
 use milscope_core::settings::Key;
 use milscope_core::words;
 use milscope_engine::recognise;
 
+use super::hub::{FIRST, Repository};
 use crate::disk::Disk;
 
 /// What a repository calls its weights, in the order of preference.
 const WEIGHTS: [&str; 2] = ["model.safetensors", "pytorch_model.bin"];
-const CONFIGS: [&str; 2] = ["config.json", "preprocessor_config.json"];
+const CONFIGS: [&str; 2] = [FIRST, "preprocessor_config.json"];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Encoder")]
@@ -96,20 +95,14 @@ impl Options {
     }
 }
 
-/// A repository's files in the cache that Python's libraries use too. Once they are there, the
-/// network is not touched.
+/// A repository's files. Once they are in the cache, the network is not touched.
 fn fetch(name: &str) -> anyhow::Result<Vec<PathBuf>> {
-    let (cache, mut client) = (Cache::from_env().model(name.to_owned()), ApiBuilder::from_env());
-    if let Ok(token) = std::env::var("HF_TOKEN") {
-        client = client.with_token(Some(token));
-    }
-    let hub = client.with_retries(2).build()?.model(name.to_owned());
-
-    let config = hub.get(CONFIGS[0])?;
+    let hub = Repository::new(name);
+    let config = hub.get(FIRST)?;
     // timm has its preprocessing in the first file.
     let is_timm = std::fs::read_to_string(&config)?.contains("\"pretrained_cfg\"");
     let preprocessing = (!is_timm).then(|| hub.get(CONFIGS[1])).transpose()?;
-    let weights = if let Some(cached) = WEIGHTS.iter().find_map(|name| cache.get(name)) {
+    let weights = if let Some(cached) = WEIGHTS.iter().find_map(|name| hub.cache.get(name)) {
         cached
     } else {
         hub.get(WEIGHTS[0]).or_else(|cause| hub.get(WEIGHTS[1]).map_err(|_| cause))?

@@ -2,6 +2,7 @@
 
 mod copies;
 mod encoder;
+mod hub;
 mod job;
 
 use std::collections::{HashMap, HashSet};
