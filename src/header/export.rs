@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use milscope_core::file::FileRef;
 use milscope_core::messages::Response;
 use milscope_render::{Figure, Order};
+use wasm_split_helpers::{SplitLoaderError, wasm_split};
 
 use crate::cohort::Cohort;
 use crate::download::download;
@@ -13,8 +14,15 @@ use crate::workspace::Workspace;
 /// A file's name, and what is to be in it.
 type Export = Option<(String, Order)>;
 
+/// The menu's content, which is split off the page's code.
+#[wasm_split(menus, fallible)]
+#[allow(clippy::unnecessary_wraps, reason = "fetching its code can fail")]
+pub fn commands(cohort: Cohort, view: RwSignal<Option<View>>) -> Result<ViewFn, SplitLoaderError> {
+    Ok(ViewFn::from(move || view! { <Exports cohort view /> }))
+}
+
 #[component]
-pub fn Exports(cohort: Cohort, view: RwSignal<Option<View>>) -> impl IntoView {
+fn Exports(cohort: Cohort, view: RwSignal<Option<View>>) -> impl IntoView {
     let workspace = cohort.workspace;
     let of_slide = move |title, hint, needs_map: bool, export: fn(View) -> Export| {
         let is_possible = move || {

@@ -5,12 +5,11 @@ mod help;
 
 use leptos::prelude::*;
 
-use self::export::Exports;
 use self::help::Help;
 use crate::cohort::Cohort;
 use crate::inspection::View;
 use crate::intake::Pickers;
-use crate::widgets::{Menu, segmented};
+use crate::widgets::{Menu, on_demand, segmented};
 use crate::workspace::Screen;
 
 /// `view` is the result on screen, if there is one.
@@ -40,7 +39,7 @@ pub fn Header(
             <p class="tagline">"What the model predicts, and where it looked"</p>
             <button class="button help" aria-label="Keys" title="Keys (?)" on:click=move |_| is_help_open.set(true)>"?"</button>
             <button class="button present" title="Large type and fewer controls" aria-pressed=move || place.read().present.to_string() on:click=move |_| place.update(|place| place.present ^= true)>"Present"</button>
-            <Menu title="Export"><Exports cohort view /></Menu>
+            <Menu title="Export">{on_demand(async move || export::commands(cohort, view).await)}</Menu>
             <Pickers />
             <Help is_open=is_help_open />
         </header>

@@ -3,14 +3,22 @@
 use leptos::prelude::*;
 use milscope_core::colour::ColourMap;
 use milscope_core::words;
+use wasm_split_helpers::{SplitLoaderError, wasm_split};
 
 use super::histogram::Histogram;
 use super::placement::Placement;
 use crate::inspection::View;
 use crate::widgets::{check, picker, slider};
 
+/// The sheet's content, which is split off the page's code.
+#[wasm_split(menus, fallible)]
+#[allow(clippy::unnecessary_wraps, reason = "fetching its code can fail")]
+pub fn settings(view: View) -> Result<ViewFn, SplitLoaderError> {
+    Ok(ViewFn::from(move || view! { <Display view /> }))
+}
+
 #[component]
-pub fn Display(view: View) -> impl IntoView {
+fn Display(view: View) -> impl IntoView {
     let (look, own) = (view.workspace.look, view.prediction());
     let has_sign = Memo::new(move |_| Some(view.layers.main.get()?.field()?.neutral.is_some()));
     let colours = move || {

@@ -4,10 +4,10 @@ use leptos::prelude::*;
 use milscope_core::prediction::Prediction;
 use milscope_core::shading::Measure;
 
-use super::display::Display;
+use super::display;
 use crate::inspection::{Lens, Tool, View};
 use crate::keys::ZOOM_STEP;
-use crate::widgets::{Menu, picker, segmented};
+use crate::widgets::{Menu, on_demand, picker, segmented};
 
 /// What is shown, how it looks, and what the pointer does.
 #[component]
@@ -20,7 +20,7 @@ pub fn Toolbar(view: View) -> impl IntoView {
             {subjects(view)}
             {of_map(tools)}
             {of_map(zoom)}
-            {of_map(|view| view! { <Menu title="Display"><Display view /></Menu> }.into_any())}
+            {of_map(|view| view! { <Menu title="Display">{on_demand(async move || display::settings(view).await)}</Menu> }.into_any())}
         </div>
     }
 }

@@ -7,6 +7,13 @@ use crate::reactive::follow;
 
 pub const NOT_FETCHED: &str = "This part of Milscope could not be fetched; reload the page.";
 
+/// What `load` gives, for a place that exists only while it is wanted.
+pub fn on_demand(
+    load: impl AsyncFn() -> Result<ViewFn, SplitLoaderError> + 'static,
+) -> impl IntoView {
+    deferred(Memo::new(|_| true), load)
+}
+
 /// What `load` gives, once it has first been wanted. A failure is tried again the next time.
 pub fn deferred(
     is_wanted: Memo<bool>,

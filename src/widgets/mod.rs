@@ -9,7 +9,7 @@ mod plot;
 
 pub use self::canvas::{context, put, resize};
 pub use self::choices::{picker, segmented};
-pub use self::deferred::{NOT_FETCHED, deferred};
+pub use self::deferred::{NOT_FETCHED, deferred, on_demand};
 pub use self::fields::{bar, check, number, slider};
 pub use self::menu::Menu;
 pub use self::plot::{Axis, Line, Plot};

@@ -62,6 +62,11 @@ impl Workers {
         self.gpu.warm_up(model, &self.attachments(&Request::Describe(model.clone()))).await;
     }
 
+    /// Starts fetching the code that reads slides, since one has come.
+    pub fn expect_slide(&self) {
+        self.exporter.fetch();
+    }
+
     /// Keeps a file and gives its id.
     pub fn hold(&self, file: File) -> usize {
         let mut files = self.files.borrow_mut();

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use futures::FutureExt;
 use js_sys::Map;
 use milscope_core::messages::{Message, Progress, Response};
 
@@ -18,6 +19,13 @@ pub struct Post {
 impl Post {
     pub fn new(program: impl Into<Rc<Program>>) -> Self {
         Self { program: program.into(), idle: Cell::default() }
+    }
+
+    /// Has the worker's code fetched and compiled ahead of its first request.
+    pub fn fetch(&self) {
+        if let Ok(module) = self.program.module() {
+            leptos::task::spawn_local(module.map(drop));
+        }
     }
 
     /// Starts the worker ahead of its first request.

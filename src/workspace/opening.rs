@@ -211,6 +211,9 @@ impl Workspace {
             path,
         };
         let files: Vec<_> = files.into_iter().map(hold).collect();
+        if files.iter().any(naming::is_tiff) {
+            backstage.workers.expect_slide();
+        }
         match backstage.workers.read(&Request::Recognise(files.clone())).await {
             Ok(Response::Recognised(recognised)) => recognised,
             other => {

@@ -33,9 +33,9 @@ async function encodeInPeer(page: Page, host: Host, patches: number): Promise<nu
 for (const [name, embedding] of Object.entries(ENCODERS)) {
   test(`encoder in the page, ${name}`, async ({ browser, app: { host } }) => {
     test.setTimeout(900_000);
-    const [scratch, patches] = [new Scratch(), 64];
+    const [scratch, patches] = [new Scratch(), embedding === "class" ? 48 : 96];
     python(scratch.root, "encoders", [name]);
-    python(scratch.root, "slides", ["slide.tif", 2048, 2048, 1]);
+    python(scratch.root, "slides", ["slide.tif", 2048, 32 * patches, 1]);
     const [peerHost, peerPage] = [await hostPeer(scratch), await browser.newPage()];
     await peerPage.goto(peerHost.url);
     await encodeInPeer(peerPage, peerHost, 8);

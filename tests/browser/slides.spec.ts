@@ -71,7 +71,12 @@ test("a slide lines up with its bag, with true thumbnails and a scale", async ({
   expect((await boxOf(bar.locator("i"))).width).toBeCloseTo(length, 0);
 
   const [x, y] = slide.coords?.[ranking(slide.scores[0])[0]] ?? [];
-  const square = [`--x=${x}`, `--y=${y}`, `--width=${Math.min(64, 1000 - x)}`, `--height=${Math.min(64, 760 - y)}`];
+  const square = [
+    `--x=${x}`,
+    `--y=${y}`,
+    `--width=${Math.min(64, 1000 - x)}`,
+    `--height=${Math.min(64, 760 - y)}`,
+  ];
   run(scratch.root, "crop", image, ...square, "--out=top.png");
   const thumbnail = page.locator(".tile .thumbnail img").first();
   expect(await differenceFrom(thumbnail, join(scratch.root, "top.png"))).toBeLessThan(4);

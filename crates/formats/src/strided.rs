@@ -133,6 +133,13 @@ impl Band {
 impl Store for Strided {
     fn whole(&self, shape: &[usize]) -> Result<Option<Vec<u8>>> {
         let (all, size) = (self.bytes.read(0, self.bytes.size())?, self.size as usize);
+        let mut axes = shape.iter().zip(&self.strides).rev();
+        let next_stride = |next, (&length, &stride)| {
+            (length == 1 || stride == next).then_some(next * length as u64)
+        };
+        if axes.try_fold(1, next_stride).is_some() {
+            return Ok(Some(all));
+        }
         let mut offsets = vec![0];
         for (&length, &stride) in shape.iter().zip(&self.strides) {
             let along = |start| (0..length).map(move |index| start + index * stride as usize);

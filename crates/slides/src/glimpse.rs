@@ -4,7 +4,7 @@ use image::RgbImage;
 use milscope_core::geometry::{Rect, Transform, Vec2};
 
 use crate::Result;
-use crate::tiles::{Window, point, runs};
+use crate::tiles::{WHITE, Window, paste, point, runs};
 
 /// A part of a slide, reduced.
 #[derive(Clone)]
@@ -46,6 +46,13 @@ pub(crate) fn reduce(
     let [width, height] = window.each_ref().map(|span| (span.len() as u32).div_ceil(step));
     let offset = point(window.each_ref().map(|span| span.start)) * downsample;
 
+    let slide_from_image = Transform { scale, offset };
+    if step == 1 {
+        let mut image = RgbImage::from_pixel(width, height, WHITE.into());
+        feed(window, &mut |corner, tile, window| paste(corner, tile, window, &mut image))?;
+        return Ok(Glimpse { image, slide_from_image });
+    }
+
     // How far red, green and blue fall short of white, which is what a missing tile is.
     let mut sums = vec![[0_u32; 3]; width as usize * height as usize];
     feed(window.clone(), &mut |corner, tile, window| {
@@ -66,5 +73,5 @@ pub(crate) fn reduce(
         let share = 1.0 / (side(0, x) * side(1, y)) as f32;
         sums[(y * width + x) as usize].map(|sum| !((sum as f32 * share + 0.5) as u8)).into()
     });
-    Ok(Glimpse { image, slide_from_image: Transform { scale, offset } })
+    Ok(Glimpse { image, slide_from_image })
 }

@@ -13,7 +13,7 @@ use milscope_formats::{Bytes, limits, picture_format};
 use crate::cache::Cache;
 use crate::glimpse::{Glimpse, reduce};
 use crate::plain::Plain;
-use crate::tiles::{Tiles, WHITE, Window, point, runs};
+use crate::tiles::{Tiles, WHITE, Window, paste, point};
 use crate::{Error, Result, tiff};
 
 /// The least that the longer side of the overview has, if the slide has as many pixels.
@@ -152,10 +152,7 @@ impl Slide {
                     .then_some(())
                     .ok_or_else(|| damaged(level, place, "it is missing"));
             };
-            for ([x, y], pixels) in runs(place, tile, &window) {
-                let start = y as usize * size[0] as usize + x as usize;
-                image.as_chunks_mut().0[start..][..pixels.len()].copy_from_slice(pixels);
-            }
+            paste(place, tile, &window, &mut image);
             Ok(())
         })?;
         Ok(image)

@@ -51,6 +51,15 @@ pub(crate) fn runs<'a>(
     })
 }
 
+/// Copies them into a picture that starts where the window does.
+pub(crate) fn paste(corner: [u32; 2], tile: &RgbImage, window: &Window, image: &mut RgbImage) {
+    let width = image.width() as usize;
+    for ([x, y], pixels) in runs(corner, tile, window) {
+        image.as_chunks_mut().0[y as usize * width + x as usize..][..pixels.len()]
+            .copy_from_slice(pixels);
+    }
+}
+
 pub(crate) fn point(pixels: [u32; 2]) -> Vec2 {
     pixels.map(f64::from).into()
 }

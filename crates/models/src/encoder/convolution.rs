@@ -73,7 +73,10 @@ impl Filters {
         let taps = size * size;
         let weight = match taps {
             1 => weight,
-            _ => weight.chunks(inputs * taps).flat_map(|filter| transposed(filter, taps)).collect(),
+            _ => {
+                Vec::from_iter(weight.chunks(inputs * taps).map(|filter| transposed(filter, taps)))
+                    .concat()
+            }
         };
         Convolution {
             weight: reader

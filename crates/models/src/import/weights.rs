@@ -1,7 +1,7 @@
 //! Reads a checkpoint's tensors as layers, checking their sizes and values.
 
 use milscope_formats::Contents;
-use milscope_kernels::Activation;
+use milscope_kernels::{Activation, first_not_finite};
 
 use super::{ImportError, Result};
 use crate::layer::Layer;
@@ -34,20 +34,20 @@ impl Weights<'_> {
         }
         expect(name, "values", count, array.count())?;
         let values = array.to_f32()?;
-        check_finite(name, &values).map(|()| values)
+        first_not_finite(&values)
+            .map_or(Ok(values), |_| Err(ImportError::NotFinite(name.to_owned())))
     }
 }
 
 impl Layer {
     /// Fails unless arithmetic on its weights has left them all finite.
     pub(super) fn check_finite(&self) -> Result<()> {
-        check_finite(&self.name, self.weight.iter().chain(self.bias.iter().flatten()))
+        let mut values = self.weight.iter().chain(self.bias.iter().flatten());
+        values
+            .all(|value| value.is_finite())
+            .then_some(())
+            .ok_or_else(|| ImportError::NotFinite(self.name.clone()))
     }
-}
-
-fn check_finite<'a>(name: &str, values: impl IntoIterator<Item = &'a f32>) -> Result<()> {
-    let is_finite = values.into_iter().all(|value| value.is_finite());
-    if is_finite { Ok(()) } else { Err(ImportError::NotFinite(name.to_owned())) }
 }
 
 /// Fails unless a layer has the size that the rest of the model needs.
