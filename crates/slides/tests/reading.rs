@@ -60,11 +60,11 @@ fn a_tile_that_an_svs_lacks_is_made_of_the_finer_level_or_is_an_error() {
     let lacking_first_tile = |page| {
         let mut decoder = tiff::decoder::Decoder::new(std::io::Cursor::new(&whole)).unwrap();
         decoder.seek_to_image(page).unwrap();
-        let lengths = decoder.get_tag_u16_vec(tiff::tags::Tag::TileByteCounts).unwrap();
-        let lengths = Vec::from_iter(lengths.into_iter().flat_map(u16::to_le_bytes));
+        let lengths = decoder.get_tag_u32_vec(tiff::tags::Tag::TileByteCounts).unwrap();
+        let lengths = Vec::from_iter(lengths.into_iter().flat_map(u32::to_le_bytes));
         let (mut file, start) =
             (whole.clone(), whole.windows(lengths.len()).position(|own| own == lengths).unwrap());
-        file[start..start + 2].fill(0);
+        file[start..start + 4].fill(0);
         Slide::open(&Bytes::new(file)).unwrap()
     };
     let coarse = |slide: Slide| slide.region(1, [0, 0], [64, 64]).unwrap();
