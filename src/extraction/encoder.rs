@@ -164,6 +164,9 @@ impl Encoder {
                 (source, info) = (other, Ok(fitting));
             }
         }
+        self.workspace
+            .encoder
+            .set(Some(source.name.as_deref().unwrap_or(source.weights.name()).to_owned()));
         self.current.set(Some((source, info)));
     }
 

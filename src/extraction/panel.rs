@@ -180,12 +180,10 @@ fn Encoder(extraction: Extraction) -> impl IntoView {
         let fields = settings
             .into_iter()
             .map(|own| setting_field(own, move |key, value| encoder.choose(key, value)));
-        let (name, weights) =
-            (source.name.unwrap_or_else(|| source.weights.name().to_owned()), source.weights);
-        let is_kept = Memo::new(move |_| encoder.kept.read().as_ref() == Some(&weights));
+        let is_kept = Memo::new(move |_| encoder.kept.read().as_ref() == Some(&source.weights));
         let keep = move |on| leptos::task::spawn_local(encoder.keep(on));
         view! {
-            <p><strong class="name">{name}</strong></p>
+            <p><strong class="name">{extraction.workspace.encoder}</strong></p>
             {summary.map(|text| view! { <p class="hint">{text}</p> })}
             {move || problem.clone().or_else(|| encoder.misfit()).map(|text| view! { <p class="caution">{text}</p> })}
             {fields.collect_view()}

@@ -40,6 +40,13 @@ pub fn Library() -> impl IntoView {
     view! {
         <nav class="library" aria-label="Open files">
             <Models />
+            <section hidden=move || workspace.encoder.read().is_none()>
+                <h2>"Encoder"</h2>
+                <div class="item">
+                    <span class="name">{workspace.encoder}</span>
+                    <span class="hint">"Makes features of a slide that you drop"</span>
+                </div>
+            </section>
             <section>
                 <h2>
                     {move || if workspace.in_example.get() { "Example slides " } else { "Slides " }}

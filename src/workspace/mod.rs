@@ -99,6 +99,8 @@ pub struct Workspace {
     pub shown: RwSignal<Option<Shown>>,
     /// The slide without a bag that is on screen in its place.
     pub image: RwSignal<Option<FileRef>>,
+    /// What the encoder in use is called.
+    pub encoder: RwSignal<Option<String>>,
     pub made_bags: RwSignal<Vec<MadeBag>>,
     /// What went wrong since the user last acted.
     pub notices: RwSignal<Vec<Problem>>,
@@ -160,6 +162,7 @@ impl Workspace {
             model: RwSignal::default(),
             shown: RwSignal::default(),
             image: RwSignal::default(),
+            encoder: RwSignal::default(),
             made_bags: RwSignal::default(),
             notices: RwSignal::default(),
             unread: RwSignal::default(),

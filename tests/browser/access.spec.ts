@@ -37,7 +37,7 @@ async function tour(app: App, check: (state: string) => Promise<void>): Promise<
   await show("display", () => app.display());
   await show("export", () => page.getByText("Export", { exact: true }).click());
   await show("help", () => page.keyboard.press("?"));
-  await page.keyboard.press("Escape");
+  await page.getByRole("dialog").getByRole("button", { name: "Close" }).click();
   await show("a slide without a bag", async () => {
     await app.open(
       [["slides/aperio.svs", "a.svs"], ...encoderFiles(OWN, "encoders/vit-head")],

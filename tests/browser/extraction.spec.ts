@@ -220,6 +220,7 @@ test("an encoder is asked about, and kept for the next visit until it is forgott
   await page.reload();
   await page.waitForFunction(() => "milscope" in window);
   expect((await app.open([slide, MODEL], OWN)).slides).toHaveLength(1);
+  await expect(page.locator(".library")).toContainText("mine 100%");
   await app.open([["slides/bigtiff.tif", "b.tif"]], OWN);
   await expect(page.locator(".extracting")).toContainText("mine 100%");
   await keep.uncheck();

@@ -173,6 +173,11 @@ fn an_encoder_that_is_not_understood_in_full_is_refused() {
         edit(&desk, "net/config.json", new, old);
     }
 
+    let config = fs::read(desk.path("net/config.json")).unwrap();
+    desk.write("net/config.json", "");
+    desk.refuse(EXTRACT, "config.json: This file is empty");
+    desk.write("net/config.json", config);
+
     let weights = Bytes::new(fs::read(desk.path("net/model.safetensors")).unwrap());
     let mut arrays = Contents::open(&weights).unwrap().arrays;
     arrays.insert("layer2.0.se.fc1.weight".to_owned(), Array::from_f32(&[1.0; 4], vec![2, 2]));

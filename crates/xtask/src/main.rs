@@ -6,6 +6,7 @@ mod seal;
 mod split;
 mod tools;
 
+use std::fs::File;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -63,7 +64,7 @@ fn run(task: Task) -> Result<()> {
     match task {
         Task::Serve { port } => {
             tools.for_site()?;
-            announce("Building the site, which takes 5 to 15 minutes the first time");
+            announce("Building the site, which takes 10 to 25 minutes the first time");
             Ok(cmd!(sh, "trunk serve --port").arg(port.to_string()).run()?)
         }
         Task::Build => build_site(&tools),
@@ -97,7 +98,10 @@ fn run(task: Task) -> Result<()> {
     }
 }
 
+/// Waits for any other build of it, as Trunk has one folder to stage them in.
 fn build_site(tools: &Tools) -> Result<()> {
+    let lock = File::create(tools.target()?.join("site.lock"))?;
+    lock.lock()?;
     tools.for_site()?;
     announce("Building the site into pkg/site");
     Ok(cmd!(tools.shell, "trunk build").run()?)

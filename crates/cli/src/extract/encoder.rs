@@ -68,6 +68,11 @@ impl Options {
             .iter_mut()
             .filter(|file| WEIGHTS.contains(&file.name()))
             .for_each(|file| file.came_with_folder |= is_repository);
+        // A configuration that cannot be read must not be passed over as a stray file.
+        files
+            .iter_mut()
+            .filter(|file| CONFIGS.contains(&file.name()))
+            .for_each(|file| file.came_with_folder = false);
         let recognised = recognise(disk, files);
         unlisted.into_iter().chain(recognised.problems).next().map_or(Ok(()), Err)?;
         let mut encoder = match &EncoderRef::among(&recognised.entries)[..] {
