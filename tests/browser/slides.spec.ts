@@ -117,7 +117,13 @@ test("a file of 5 GB and 100,000 pixels square pans in bounded memory", async ({
 });
 
 test("another vendor's slide is named, with a way to convert it", async ({ app, page }) => {
-  await app.open(["slides/refused/a.ndpi", ["slides/jpeg.jpg", "b.mrxs"]], OWN);
-  await expect(app.alert).toContainText(/3DHISTECH MIRAX.*QuPath.*Hamamatsu NDPI/s);
+  await app.open(
+    [
+      ["slides/refused/a.ndpi", "a.ndpi"],
+      ["slides/jpeg.jpg", "b.mrxs"],
+    ],
+    OWN,
+  );
+  await expect(app.alert).toContainText(/Hamamatsu NDPI.*QuPath.*3DHISTECH MIRAX/s);
   await expect(page.getByText("Example.")).toBeVisible();
 });
