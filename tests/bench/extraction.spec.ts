@@ -80,8 +80,7 @@ for (const [name, embedding] of Object.entries(ENCODERS)) {
     };
     await race(`extract, ${name}`, 3, peer, { milscope: own });
     console.log(`${theirs.patches} patches, at most ${theirs.difference.toExponential(1)} apart`);
-    // The two JPEG decoders round differently.
-    expect(theirs.difference).toBeLessThan(0.1);
+    expect(theirs.difference).toBeLessThan(1e-4);
     scratch.remove();
   });
 }

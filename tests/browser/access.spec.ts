@@ -101,7 +101,11 @@ async function unreachable(page: Page): Promise<string[]> {
       "a, button:enabled, input, select, textarea, summary, .map",
     );
     const left = new Set(
-      [...all].filter((one) => one.checkVisibility() && !one.matches("[type=radio]:not(:checked)")),
+      [...all].filter(
+        (one) =>
+          one.checkVisibility({ visibilityProperty: true }) &&
+          !one.matches("[type=radio]:not(:checked)"),
+      ),
     );
     for (const one of left) one.addEventListener("focus", () => left.delete(one), { once: true });
     left.delete(document.activeElement as HTMLElement);

@@ -57,7 +57,7 @@ test("the CMU slide, DINOv2 and a model give the command line's map", async ({ a
   cli(scratch.root, "extract", slide, "--encoder=facebook/dinov2-small", "--out=bags");
   const native = JSON.parse(cli(scratch.root, "predict", "-m", model, "bags", "--json")) as Report;
   expect(report.slides[0].coords).toEqual(native.slides[0].coords);
-  expect(error(report.slides[0].scores[0], native.slides[0].scores[0])).toBeLessThan(0.02);
+  expect(error(report.slides[0].scores[0], native.slides[0].scores[0])).toBeLessThan(1e-3);
 });
 
 // The model, the image and its side, the settings, and the embedding that its own library gave.
@@ -86,7 +86,8 @@ const CASES = [
 ] as const;
 
 for (const [suite, model, image, side, fit, embedding, expected] of CASES) {
-  for (const engine of ["cpu", "webgpu"]) {
+  // A software adapter takes a minute over a published encoder; the command line's tests have one.
+  for (const engine of model.includes("/") ? ["cpu"] : ["cpu", "webgpu"]) {
     test(`${expected} matches on ${engine}, in a bag that the command line takes for its own`, async ({
       app,
       page,

@@ -96,6 +96,8 @@ test("a file of 5 GB and 100,000 pixels square pans in bounded memory", async ({
   expect(finest.width).toBeGreaterThan(300);
   expect(finest.width).toBeLessThan(640);
 
+  await expect(app.map.locator(".minimap")).toBeVisible();
+
   const pan = async (times: number): Promise<number> => {
     for (let step = 0; step < times; step++) {
       const y = map.y + 200;

@@ -35,7 +35,7 @@ enum Task {
     Test,
     /// Check formatting, lints and types
     Lint,
-    /// Time the page and the CLI, beside onnxruntime-web and PyTorch; all of it takes half an hour
+    /// Time the page and the CLI, beside onnxruntime-web and PyTorch; all of it takes about an hour
     Bench {
         /// Run only the cases whose titles match this regular expression
         #[arg(default_value = "")]
