@@ -7,14 +7,13 @@
 
 mod support;
 
-use std::env::var_os;
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use libtest_mimic::{Arguments, Trial};
 use serde_json::Value;
 
-use self::support::{Run, assert_close, cases, fixtures, numbers, options, text};
+use self::support::{Run, assert_close, cases, numbers, on_devices, options, suites, text};
 
 /// The cases that also run on a GPU, where each must first compile its shaders.
 const ON_GPU: [&str; 8] = [
@@ -29,30 +28,11 @@ const ON_GPU: [&str; 8] = [
 ];
 
 fn main() {
-    let mut trials = suite("own", &fixtures());
-    trials.extend(match var_os("MILSCOPE_REFERENCE_DATA") {
-        Some(folder) => suite("reference", &PathBuf::from(folder).join("mil")),
-        None => vec![Trial::test("reference", || Err("no data".into())).with_ignored_flag(true)],
-    });
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+    libtest_mimic::run(&Arguments::from_args(), suites("mil", trials)).exit();
 }
 
-fn suite(suite: &str, root: &Path) -> Vec<Trial> {
-    let mut trials = Vec::new();
-    for case in &cases(root) {
-        let name = text(&case["name"]);
-        for device in ["cpu"].into_iter().chain(ON_GPU.contains(&name).then_some("gpu")) {
-            let (root, case) = (root.to_owned(), case.clone());
-            let trial = Trial::test(format!("{suite}/{name}/{device}"), move || {
-                check(&root, &case, device);
-                Ok(())
-            });
-            trials.push(
-                trial.with_ignored_flag(device != "cpu" && var_os("MILSCOPE_TEST_GPU").is_none()),
-            );
-        }
-    }
-    trials
+fn trials(suite: &str, root: &Path) -> Vec<Trial> {
+    cases(root).iter().flat_map(|case| on_devices(suite, root, case, &ON_GPU, check)).collect()
 }
 
 fn check(root: &Path, case: &Value, device: &str) {

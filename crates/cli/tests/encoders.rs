@@ -12,7 +12,7 @@ use std::path::Path;
 use libtest_mimic::{Arguments, Trial};
 use serde_json::Value;
 
-use self::support::{Desk, Run, read_array, suites, text};
+use self::support::{Desk, Run, expected, on_devices, read_array, suites, text};
 
 /// The cases that also run on a GPU, where each must first compile its shaders.
 const ON_GPU: [&str; 7] = [
@@ -29,23 +29,12 @@ fn main() {
     libtest_mimic::run(&Arguments::from_args(), suites("encoders", trials)).exit();
 }
 
-fn trials(suite: &str, root: &Path, expected: &Value) -> Vec<Trial> {
+fn trials(suite: &str, root: &Path) -> Vec<Trial> {
     let is_encoder =
         |case: &&Value| !["vgg", "inception"].iter().any(|own| text(&case["model"]).contains(own));
-    let mut trials = Vec::new();
-    for case in expected["cases"].as_array().unwrap().iter().filter(is_encoder) {
-        let name = text(&case["name"]);
-        for device in ["cpu"].into_iter().chain(ON_GPU.contains(&name).then_some("gpu")) {
-            let (root, case) = (root.to_owned(), case.clone());
-            let trial = Trial::test(format!("{suite}/{name}/{device}"), move || {
-                check(&root, &case, device);
-                Ok(())
-            });
-            let is_skipped = device == "gpu" && std::env::var_os("MILSCOPE_TEST_GPU").is_none();
-            trials.push(trial.with_ignored_flag(is_skipped));
-        }
-    }
-    trials
+    let expected = expected(root);
+    let cases = expected["cases"].as_array().unwrap().iter().filter(is_encoder);
+    cases.flat_map(|case| on_devices(suite, root, case, &ON_GPU, check)).collect()
 }
 
 /// The fit and the embedding. The reference suite gives the steps, and says the rest in words.

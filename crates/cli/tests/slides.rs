@@ -10,13 +10,14 @@ use std::path::Path;
 use libtest_mimic::{Arguments, Trial};
 use serde_json::Value;
 
-use self::support::{Desk, suites, text};
+use self::support::{Desk, expected, suites, text};
 
 fn main() {
     libtest_mimic::run(&Arguments::from_args(), suites("slides", trials)).exit();
 }
 
-fn trials(suite: &str, root: &Path, expected: &Value) -> Vec<Trial> {
+fn trials(suite: &str, root: &Path) -> Vec<Trial> {
+    let expected = expected(root);
     let cases = |list: &str| expected[list].as_array().cloned().unwrap_or_default();
     let trial = |case: Value| {
         let root = root.to_owned();

@@ -19,22 +19,39 @@ pub fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/mil")
 }
 
-/// The trials of a folder's `expected.json`: those of the project's own folder,
-/// and that of the reference data if it is there.
-pub fn suites(folder: &str, trials: fn(&str, &Path, &Value) -> Vec<Trial>) -> Vec<Trial> {
-    let of = |suite, root: PathBuf| {
-        trials(
-            suite,
-            &root,
-            &serde_json::from_slice(&fs::read(root.join("expected.json")).unwrap()).unwrap(),
-        )
-    };
-    let mut all = of("own", fixtures().with_file_name(folder));
+/// The trials of the project's own folder of this name, and of the reference data's if that is there.
+pub fn suites(folder: &str, trials: fn(&str, &Path) -> Vec<Trial>) -> Vec<Trial> {
+    let mut all = trials("own", &fixtures().with_file_name(folder));
     all.extend(match std::env::var_os("MILSCOPE_REFERENCE_DATA") {
-        Some(data) => of("reference", Path::new(&data).join(folder)),
+        Some(data) => trials("reference", &Path::new(&data).join(folder)),
         None => vec![Trial::test("reference", || Err("no data".into())).with_ignored_flag(true)],
     });
     all
+}
+
+/// A case's trial on the CPU, and on a GPU too if its name is among `on_gpu`.
+pub fn on_devices(
+    suite: &str,
+    root: &Path,
+    case: &Value,
+    on_gpu: &[&str],
+    check: fn(&Path, &Value, &str),
+) -> Vec<Trial> {
+    let name = text(&case["name"]);
+    let trial = |device: &'static str| {
+        let (root, case) = (root.to_owned(), case.clone());
+        let trial = Trial::test(format!("{suite}/{name}/{device}"), move || {
+            check(&root, &case, device);
+            Ok(())
+        });
+        trial.with_ignored_flag(device != "cpu" && std::env::var_os("MILSCOPE_TEST_GPU").is_none())
+    };
+    ["cpu"].into_iter().chain(on_gpu.contains(&name).then_some("gpu")).map(trial).collect()
+}
+
+/// What other software gave for a suite of slides or of encoders.
+pub fn expected(root: &Path) -> Value {
+    serde_json::from_slice(&fs::read(root.join("expected.json")).unwrap()).unwrap()
 }
 
 /// The cases of a suite.
