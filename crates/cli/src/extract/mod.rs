@@ -72,9 +72,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let source = arguments.encoder.find(&mut disk)?;
     let mut device = Device::for_work(arguments.device, true)?;
     let mut run = Run { arguments, disk, source, loaded: None };
-    for (number, (name, file)) in (1..).zip(&slides) {
-        let title = format!("[{number}/{}] {name}", slides.len());
-        match device.attempt(|engine| run.finish(engine, name, file, &title))? {
+    for (number, file) in (1..).zip(&slides) {
+        let title = format!("[{number}/{}] {}", slides.len(), stem(file));
+        match device.attempt(|engine| run.finish(engine, file, &title))? {
             Ok(outcome) => println!("{}: {outcome}", printable(&title)),
             Err(problem) => terminal::report(problems.push_mut(problem)),
         }
@@ -85,22 +85,21 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The slides with their names, and what is wrong with the other files that look like slides.
-fn list(disk: &mut Disk, paths: &[PathBuf]) -> (Vec<(String, FileRef)>, Vec<Problem>) {
+/// The slides, and what is wrong with the other files that look like slides.
+fn list(disk: &mut Disk, paths: &[PathBuf]) -> (Vec<FileRef>, Vec<Problem>) {
     let (mut files, mut problems) = disk.add_all(paths);
-    let name = |file: &FileRef| stem(file).to_owned();
     let whole: HashSet<_> =
-        files.iter().filter(|file| is_tiff(file)).map(|file| fold(&name(file))).collect();
+        files.iter().filter(|file| is_tiff(file)).map(|file| fold(stem(file))).collect();
     files.retain(|file| {
-        let is_thumbnail = !is_tiff(file) && whole.contains(&fold(&name(file)));
+        let is_thumbnail = !is_tiff(file) && whole.contains(&fold(stem(file)));
         !file.came_with_folder
             || (is_picture(file) || foreign_format(&file.path).is_some()) && !is_thumbnail
     });
 
     let (mut slides, mut taken) = (Vec::new(), HashMap::new());
     for file in files {
-        match taken.entry(fold(&name(&file))).or_insert_with(|| file.clone()) {
-            first if first.id == file.id => slides.push((name(&file), file)),
+        match taken.entry(fold(stem(&file))).or_insert_with(|| file.clone()) {
+            first if first.id == file.id => slides.push(file),
             first if same_file::is_same_file(&first.path, &file.path).unwrap_or(false) => {}
             first => problems.push(file.problem(format_args!(
                 "This slide's bag would have the name of that of {}; rename one of them.",
@@ -123,11 +122,11 @@ impl Run<'_> {
     fn finish(
         &mut self,
         engine: &Engine,
-        name: &str,
         file: &FileRef,
         title: &str,
     ) -> anyhow::Result<Result<String, Problem>> {
         let Arguments { out, also, force, patches, .. } = self.arguments;
+        let name = stem(file);
         let path = out.join("h5_files").join(format!("{name}.h5"));
         let bag = self.disk.add(&path);
         let extractor = match &mut self.loaded {
