@@ -25,14 +25,15 @@ pub fn query(key: &str) -> Vec<String> {
 
 /// Takes the view's settings from the hash, and keeps the two in step.
 pub fn keep_in_step(Workspace { look, place, setup, .. }: Workspace) {
-    let adopt = move || {
-        let hash = pairs(&location().hash().unwrap_or_default());
+    let adopt = move |address: String| {
+        let hash = pairs(address.split_once('#').map_or("", |(_, hash)| hash));
         look.set(parse(&hash));
         place.set(parse(&hash));
         setup.set(parse(&hash));
     };
-    adopt();
-    window_event_listener(ev::hashchange, move |_| adopt());
+    adopt(location().href().unwrap_or_default());
+    // By the time of the event, the address may have been written over from below.
+    window_event_listener(ev::hashchange, move |event| adopt(event.new_url()));
 
     follow(
         move || (look.track(), place.track(), setup.track()),

@@ -145,3 +145,18 @@ test("it runs in a frame of another site", async ({ app, page }) => {
   await expect(frame.locator(".transport .state")).toContainText("Finished");
   await expect(frame.locator("img.tissue")).toBeVisible();
 });
+
+test("a link is followed though the page rewrites its address at that moment", async ({
+  app,
+  page,
+}) => {
+  await app.visit("?engine=cpu#view=learn&slides=4");
+  await page.getByRole("heading", { name: "A slide is a bag of patches" }).waitFor();
+  await page.evaluate(() => {
+    const before = location.href;
+    location.hash = "view=learn&slides=4&step=2";
+    history.replaceState(null, "", before);
+  });
+  await expect(page.getByRole("heading", { name: "Only the slide has a label" })).toBeVisible();
+  await expect(page).toHaveURL(/step=2/);
+});
