@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use milscope_core::file::{FileRef, Problem};
 use milscope_core::model::ModelRef;
 use milscope_core::naming::{extension, is_hidden, may_hold_data};
+use milscope_core::patches::BUILT_IN;
 use milscope_core::settings::Choices;
 use milscope_engine::Files;
 use milscope_formats::{Bytes, ReadAhead, Source};
@@ -18,6 +19,8 @@ use walkdir::WalkDir;
 #[derive(Default)]
 pub struct Disk {
     paths: Vec<PathBuf>,
+    /// The id of the classifier that comes with the program, once it is among them.
+    built_in: Option<usize>,
 }
 
 impl Disk {
@@ -25,6 +28,19 @@ impl Disk {
     pub fn add(&mut self, path: &Path) -> FileRef {
         self.paths.push(path.to_owned());
         FileRef::new(self.paths.len() - 1, path.to_string_lossy().replace(MAIN_SEPARATOR, "/"))
+    }
+
+    /// Likewise, unless it is the name of the classifier that comes with the program, and no file's.
+    pub fn add_classifier(&mut self, path: &Path) -> FileRef {
+        let file = self.add(path);
+        if Self::is_built_in(path) {
+            self.built_in = Some(file.id);
+        }
+        file
+    }
+
+    pub fn is_built_in(path: &Path) -> bool {
+        path == BUILT_IN && !path.is_file()
     }
 
     /// A file's size in bytes, or 0 if it has gone.
@@ -85,15 +101,23 @@ fn is_other_kind(file: &FileRef) -> bool {
 
 impl Files for Disk {
     fn open(&self, file: &FileRef) -> io::Result<Bytes> {
-        let file = File::open(&self.paths[file.id])?;
-        let size = file.metadata()?.len();
-        Ok(Bytes::new(ReadAhead::new(OpenFile { file: Mutex::new(file), size })))
+        if self.built_in == Some(file.id) {
+            return Ok(Bytes::new(include_bytes!("../../../www/models/pcam.safetensors").to_vec()));
+        }
+        Ok(Bytes::new(ReadAhead::new(OpenFile::new(File::open(&self.paths[file.id])?)?)))
     }
 }
 
-struct OpenFile {
+/// A file that is read at any place.
+pub struct OpenFile {
     file: Mutex<File>,
     size: u64,
+}
+
+impl OpenFile {
+    pub fn new(file: File) -> io::Result<Self> {
+        Ok(Self { size: file.metadata()?.len(), file: Mutex::new(file) })
+    }
 }
 
 impl Source for OpenFile {

@@ -12,6 +12,7 @@ mod info;
 mod numbers;
 mod outputs;
 mod overrides;
+mod patch;
 mod predict;
 mod settings;
 mod table;
@@ -52,6 +53,9 @@ enum Command {
     Train(train::Arguments),
     /// Score a model on a dataset's test split
     Evaluate(evaluate::Arguments),
+    /// Train, score and run classifiers of single patches
+    #[command(subcommand)]
+    Patch(patch::Command),
     /// Check, download or make a dataset
     #[command(subcommand)]
     Dataset(dataset::Command),
@@ -68,6 +72,7 @@ fn main() -> ExitCode {
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Train(arguments) => train::run(&arguments),
         Command::Evaluate(arguments) => evaluate::run(&arguments),
+        Command::Patch(command) => patch::run(&command),
         Command::Dataset(command) => dataset::run(&command),
     };
     outcome.unwrap_or_else(|error| {

@@ -73,6 +73,10 @@ pub enum Role {
     Encoder,
     /// What was published beside those.
     EncoderConfig,
+    /// A network that gives a patch a class.
+    Classifier,
+    /// Many patches in one file, or their labels.
+    Patches,
 }
 
 impl Role {
@@ -91,6 +95,7 @@ impl Role {
     pub fn why_unpaired(self) -> String {
         match self {
             Self::SlideTable => "This table names none of the slides".to_owned(),
+            Self::Classifier | Self::Patches => "This is for classifying patches".to_owned(),
             Self::Picture => "No bag has the name of this picture".to_owned(),
             role => format!("No bag has the name of this file of {role}"),
         }
@@ -112,6 +117,8 @@ impl fmt::Display for Role {
             Self::Work => "saved work",
             Self::Encoder => "patch encoder",
             Self::EncoderConfig => "encoder's configuration",
+            Self::Classifier => "patch classifier",
+            Self::Patches => "patches",
         })
     }
 }

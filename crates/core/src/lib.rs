@@ -23,6 +23,7 @@ pub mod model;
 pub mod mosaic;
 pub mod naming;
 pub mod part;
+pub mod patches;
 pub mod picture;
 pub mod pooling;
 pub mod prediction;

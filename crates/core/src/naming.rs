@@ -7,7 +7,6 @@ const SEPARATORS: [char; 4] = ['_', '-', '.', ' '];
 /// The words that mark a role in a file's or folder's name, longest first.
 fn markers(role: Role) -> &'static [&'static str] {
     match role {
-        Role::Model | Role::SlideTable | Role::Work | Role::Encoder | Role::EncoderConfig => &[],
         Role::Picture => &["thumbnail", "overview", "picture", "tissue", "image", "thumb", "orig"],
         Role::Annotations => &["annotations", "annotation"],
         Role::Scores => &["attention_scores", "blockmap", "attention", "scores"],
@@ -17,6 +16,7 @@ fn markers(role: Role) -> &'static [&'static str] {
         }
         Role::PatchLabels => &["patch_labels", "patch_label", "instance_labels"],
         Role::SlideLabel => &["slide_labels", "slide_label", "bag_label", "labels", "label"],
+        _ => &[],
     }
 }
 

@@ -1,6 +1,7 @@
 //! Device choice, extraction, streaming inference and training: all that the page's workers and the CLI have in common.
 
 mod bag;
+mod batches;
 mod check;
 mod embeddings;
 mod engine;
@@ -9,6 +10,7 @@ mod failure;
 mod files;
 #[cfg(feature = "gpu")]
 pub mod gpu;
+pub mod patches;
 mod predictor;
 mod recognise;
 mod slide;

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use milscope_core::catalog::{Recognised, SlideTable};
-use milscope_core::cohort::split_named_in;
 use milscope_core::file::{Entry, FileRef, Role};
 use milscope_core::naming;
 use milscope_formats::{Error, Result, read_work};
@@ -40,13 +39,7 @@ pub fn recognise(files: &impl Files, mut batch: Vec<FileRef>) -> Recognised {
             .contents(&file)
             .and_then(|found| Ok((milscope_formats::recognise(&file, &found)?, found.slides)))
         {
-            Ok((_, Some(mut rows))) => {
-                let named = split_named_in(file.name());
-                for (_, facts) in rows.iter_mut().filter(|(_, facts)| facts.split.is_none()) {
-                    facts.split.clone_from(&named);
-                }
-                sorted.tables.push(SlideTable { file, rows });
-            }
+            Ok((_, Some(rows))) => sorted.tables.push(SlideTable::named(file, rows)),
             Ok((Role::Work, _)) => match files.read(&file, read_work) {
                 Ok(work) => sorted.works.push((file, work)),
                 Err(problem) => sorted.problems.push(problem),

@@ -63,6 +63,10 @@ impl Store for Vec<u8> {
         let row_size = self.len() / table.rows.length;
         Ok(self[rows.start * row_size..rows.end * row_size].to_vec())
     }
+
+    fn whole(&self, _: &[usize]) -> Result<Option<Vec<u8>>> {
+        Ok(Some(self.clone()))
+    }
 }
 
 /// One axis of an array.
@@ -182,6 +186,16 @@ impl Array {
             None if rows.is_empty() || self.count() == 0 => Ok(Vec::new()),
             None => self.store()?.read(self.table()?, rows),
         }
+    }
+
+    /// The packed elements of some places along the first axis of an HDF5 dataset.
+    pub(crate) fn slabs(&self, places: Range<usize>) -> Result<Vec<u8>> {
+        let [rows, columns] = [(0, self.shape[0]), (1, self.count() / self.shape[0])]
+            .map(|(axis, length)| Axis { index: Some(axis), length });
+        let (store, table) = (self.store()?, Table { rows, columns });
+        store
+            .runs(table, places.clone())?
+            .map_or_else(|| store.read(table, places), |runs| runs.read())
     }
 
     pub(crate) fn is_native_f32(&self) -> bool {

@@ -19,7 +19,8 @@ pub struct Contents {
     pub attributes: BTreeMap<String, Attribute>,
     /// If the file is a table of slides, each one's name and what is said of it.
     pub slides: Option<Vec<(String, Facts)>>,
-    /// If the file is a picture, a configuration, annotations or saved work, which. It then has no arrays.
+    /// If the file is a picture or an archive of them, a configuration, annotations or saved work,
+    /// which. It then has no arrays.
     pub document: Option<Role>,
 }
 
@@ -51,6 +52,9 @@ impl Contents {
             let members = zip::members(bytes)?;
             match torch::archive_root(&members) {
                 Some(root) => torch::open_archive(&members, root),
+                None if zip::holds_patches(&members) => {
+                    Ok(Self { document: Some(Role::Patches), ..Self::new("zip") })
+                }
                 None => npy::open_archive(&members),
             }
         } else if let Some(table_size) = safetensors::table_size(&head) {
@@ -114,6 +118,8 @@ fn mishap(head: &[u8]) -> Option<Error> {
         Some(Error::Empty)
     } else if text.starts_with(b"version https://git-lfs") {
         Some(Error::LfsPointer)
+    } else if head.starts_with(b"\x1f\x8b\x08") {
+        Some(Error::Gzipped)
     } else if text.starts_with(b"<!doctype html") || text.starts_with(b"<html") {
         Some(Error::WebPage)
     } else {

@@ -9,17 +9,21 @@ use crate::{Bytes, Error, Result, limits};
 /// The format and the role of such a file, going by its beginning.
 pub(crate) fn identify(bytes: &Bytes) -> Result<Option<(&'static str, Role)>> {
     let head = bytes.head(4 << 10)?;
+    let pictures: [(_, &[&[u8]]); 3] = [
+        ("PNG", &[b"\x89PNG"]),
+        ("JPEG", &[b"\xff\xd8\xff"]),
+        ("TIFF", &[b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"]),
+    ];
+    if let Some((format, _)) =
+        pictures.iter().find(|(_, all)| all.iter().any(|own| head.starts_with(own)))
+    {
+        return Ok(Some((format, Role::Picture)));
+    }
     let text = decode(&head)?;
     let opens_with =
         |starts: &[&str]| starts.iter().any(|start| text.trim_start().starts_with(start));
     let has_key = |key: &str| opens_with(&["{", "["]) && text.contains(&format!("\"{key}\""));
-    Ok(Some(if head.starts_with(b"\x89PNG") {
-        ("PNG", Role::Picture)
-    } else if head.starts_with(b"\xff\xd8\xff") {
-        ("JPEG", Role::Picture)
-    } else if [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"].iter().any(|own| head.starts_with(*own)) {
-        ("TIFF", Role::Picture)
-    } else if head.starts_with(b"ZISRAWFILE") {
+    Ok(Some(if head.starts_with(b"ZISRAWFILE") {
         return Err(Error::ForeignSlide("Zeiss CZI"));
     } else if head.get(128..132) == Some(b"DICM") {
         return Err(Error::ForeignSlide("DICOM"));

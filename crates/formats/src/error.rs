@@ -121,6 +121,14 @@ pub enum Error {
     #[error("These coordinates are in the unknown unit {0:?}; save them in `px` or `um`.")]
     Unit(String),
 
+    #[error("This file is compressed with gzip; unpack it first, as with `gunzip`.")]
+    Gzipped,
+
+    #[error(
+        "These patches are {0} of shape {1:?}; save them as uint8 of shape [patches, side, side, 3]."
+    )]
+    NotPatches(String, Vec<usize>),
+
     #[error("This is a zip archive of other files, not an array or a model; unpack it first.")]
     Archive,
 

@@ -27,6 +27,9 @@ fn is_unclaimed(path: &str) -> bool {
 }
 
 impl Contents {
+    /// The attribute under which a patch classifier's file describes it.
+    pub const CLASSIFIER: &str = "milscope-classifier";
+
     /// The only array, if there is just one and its name does not say what it is.
     pub(crate) fn anonymous(&self) -> Option<&Array> {
         let (path, array) = self.arrays.first_key_value().filter(|_| self.arrays.len() == 1)?;
@@ -71,11 +74,16 @@ impl Contents {
         let stems = [
             "layer1.0.conv1.weight",
             "patch_embed.proj.weight",
+            "Conv2d_1a_3x3.conv.weight",
             "embeddings.patch_embeddings.projection.weight",
         ];
-        let mut names = self.arrays.keys();
-        let prefix =
-            names.find_map(|name| stems.iter().find_map(|stem| name.strip_suffix(stem)))?;
+        let prefix = self.arrays.iter().find_map(|(name, array)| {
+            // Any network may call its first layer that, but VGG's takes three colours.
+            let of_vgg = name
+                .strip_suffix("features.0.weight")
+                .filter(|_| matches!(array.shape(), [_, 3, 3, 3]));
+            stems.iter().find_map(|stem| name.strip_suffix(stem)).or(of_vgg)
+        })?;
         let mut weights = self.arrays.keys().filter(|name| name.ends_with("weight"));
         weights.all(|name| name.starts_with(prefix)).then_some(prefix)
     }

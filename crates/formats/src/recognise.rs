@@ -4,7 +4,7 @@ use milscope_core::file::{FileRef, Role};
 use milscope_core::naming::suggests;
 use milscope_core::words;
 
-use crate::{Array, Bag, Contents, Error, Result, limits};
+use crate::{Array, Bag, Contents, Error, Result, Stack, limits};
 
 /// The role of a file with these contents.
 pub fn recognise(file: &FileRef, contents: &Contents) -> Result<Role> {
@@ -12,6 +12,10 @@ pub fn recognise(file: &FileRef, contents: &Contents) -> Result<Role> {
         role
     } else if contents.slides.is_some() {
         Role::SlideTable
+    } else if contents.text(Contents::CLASSIFIER).is_some() {
+        Role::Classifier
+    } else if Stack::pixels(contents).or(Stack::labels(contents)).is_some() {
+        Role::Patches
     } else if contents.encoder_prefix().is_some() {
         Role::Encoder
     } else if contents.holds_weights() {

@@ -5,6 +5,8 @@ use std::io::{self, Read};
 
 use flate2::CrcReader;
 use flate2::read::DeflateDecoder;
+use milscope_core::file::FileRef;
+use milscope_core::naming::is_picture;
 use zip::{CompressionMethod, ZipArchive};
 
 use crate::decoded::decoded;
@@ -41,6 +43,14 @@ pub fn members(bytes: &Bytes) -> Result<BTreeMap<String, Bytes>> {
         members.insert(String::from_utf8_lossy(member.name_raw()).into_owned(), content);
     }
     Ok(members)
+}
+
+/// Whether most of an archive's files are named as pictures.
+pub(crate) fn holds_patches(members: &BTreeMap<String, Bytes>) -> bool {
+    let files = members.keys().filter(|path| !path.ends_with('/'));
+    let files = files.map(|path| FileRef::new(0, path));
+    let (pictures, others): (Vec<_>, Vec<_>) = files.partition(is_picture);
+    pictures.len() > others.len()
 }
 
 /// A decoder that fails at its end if the checksum is wrong.

@@ -1,4 +1,5 @@
-//! Adam (Kingma and Ba, 2015) with L2 and a moving average, in one pass over the memory.
+//! Adam (Kingma and Ba, 2015) with L2 and a moving average, in one pass over the memory. RMSProp
+//! is Adam with neither momentum nor a correction for its start.
 
 use crate::machine::{share, vectorised};
 
@@ -33,13 +34,42 @@ impl<T> Parameter<T> {
     }
 }
 
+/// The numbers of the step `w -= size · m / (√v + epsilon)`.
+#[derive(Clone, Copy, Debug)]
+pub struct Factors {
+    /// The share of the new gradient in `m`, and of its square in `v`.
+    pub rates: [f32; 2],
+    /// About how far a weight moves.
+    pub size: f32,
+    /// Keeps the divisor from zero.
+    pub epsilon: f32,
+}
+
+impl Factors {
+    /// Those of the step with this `number`, from 1, with PyTorch's defaults.
+    pub fn adam(learning_rate: f64, number: usize) -> Self {
+        const BETAS: [f64; 2] = [0.9, 0.999];
+
+        // The moments start at zero, and so are too small by these factors.
+        let [first, second] = BETAS.map(|beta| 1.0 - beta.powf(number as f64));
+        Self {
+            rates: BETAS.map(|beta| (1.0 - beta) as f32),
+            size: (learning_rate * second.sqrt() / first) as f32,
+            epsilon: (1e-8 * second.sqrt()) as f32,
+        }
+    }
+
+    /// With Keras's defaults: PyTorch's `RMSprop(alpha=0.9, eps=1e-7)`.
+    pub fn rms_prop(learning_rate: f64) -> Self {
+        Self { rates: [1.0, 0.1], size: learning_rate as f32, epsilon: 1e-7 }
+    }
+}
+
 /// One step for one parameter.
 #[derive(Clone, Copy, Debug)]
 pub struct AdamStep {
-    /// From 1.
-    pub number: usize,
-    /// About how far a weight moves.
-    pub learning_rate: f64,
+    /// See [`Factors`].
+    pub factors: Factors,
     /// Of L2 regularisation, which is added to the gradient.
     pub decay: f64,
     /// The share of the new weights in their average.
@@ -47,11 +77,6 @@ pub struct AdamStep {
 }
 
 impl AdamStep {
-    /// How much of each moment a step keeps.
-    pub const BETAS: [f64; 2] = [0.9, 0.999];
-    /// PyTorch's; burn's is 1e-5.
-    pub const EPSILON: f64 = 1e-8;
-
     /// Takes the step, in place.
     pub fn take(self, parameter: Parameter<&mut [f32]>, gradient: &[f32]) {
         const PART: usize = 1 << 14;
@@ -73,11 +98,7 @@ impl AdamStep {
 
     #[inline(always)]
     fn take_part(self, part: Parameter<&mut [f32]>, gradient: &[f32]) {
-        // The moments start at zero, and so are too small by these factors.
-        let [first, second] = Self::BETAS.map(|beta| 1.0 - beta.powf(self.number as f64));
-        let size = (self.learning_rate * second.sqrt() / first) as f32;
-        let epsilon = (Self::EPSILON * second.sqrt()) as f32;
-        let [fast, slow] = Self::BETAS.map(|beta| (1.0 - beta) as f32);
+        let Factors { rates: [fast, slow], size, epsilon } = self.factors;
         let (decay, average_rate) = (self.decay as f32, self.average_rate as f32);
 
         let moments = part.first_moment.iter_mut().zip(part.second_moment);

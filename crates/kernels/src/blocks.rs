@@ -72,6 +72,8 @@ impl<I: Input> WithSimd for Blocked<'_, I> {
             self.in_tiles::<S, 2, 4>(simd)
         } else if S::REGISTER_COUNT < 32 {
             self.in_tiles::<S, 6, 2>(simd)
+        } else if self.weight.shape[1] <= 2 * S::F32_LANES {
+            self.in_tiles::<S, 8, 2>(simd)
         } else {
             self.in_tiles::<S, 6, 4>(simd)
         }
@@ -212,6 +214,7 @@ mod tests {
             prop_assert_eq!(&layer.in_tiles::<_, 2, 4>(Scalar128b), &expected, "wasm");
             prop_assert_eq!(&layer.in_tiles::<_, 6, 4>(Scalar128b), &expected, "NEON");
             prop_assert_eq!(&layer.in_tiles::<_, 6, 2>(Scalar256b), &expected, "AVX2");
+            prop_assert_eq!(&layer.in_tiles::<_, 8, 2>(Scalar128b), &expected, "few columns");
         }
     }
 }

@@ -14,7 +14,7 @@ pub struct Convolution<'a> {
     pub input: Images<'a>,
     /// How it slides.
     pub window: Window,
-    /// `[size, size, inputs, outputs]`.
+    /// `[rows, columns, inputs, outputs]`.
     pub weight: &'a [f32],
     /// `[outputs]`.
     pub bias: &'a [f32],

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use crate::Matrix;
 use crate::blocks::Input;
-use crate::machine::{share, vectorised};
 
 /// Some pictures of one size, in which a pixel's channels lie side by side.
 #[derive(Clone, Copy, Debug)]
@@ -15,67 +14,53 @@ pub struct Images<'a> {
     pub shape: [usize; 4],
 }
 
-/// A square that slides over a picture.
+/// A rectangle that slides over a picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Window {
-    /// Its side.
-    pub size: usize,
+    /// Its rows and columns.
+    pub size: [usize; 2],
     /// From one place to the next.
     pub stride: usize,
-    /// How far it reaches beyond each edge.
-    pub padding: usize,
+    /// How far it reaches beyond the top and the bottom, and beyond each side.
+    pub padding: [usize; 2],
 }
 
 impl Window {
     /// Each pixel alone.
-    pub const POINT: Self = Self { size: 1, stride: 1, padding: 0 };
+    pub const POINT: Self = Self::square(1, 1, 0);
+    /// Each pixel with its eight neighbours.
+    pub const AROUND: Self = Self::square(3, 1, 1);
+    /// Halves the rows and the columns.
+    pub const HALVING: Self = Self::square(2, 2, 0);
+
+    /// One that is alike along both axes.
+    pub const fn square(size: usize, stride: usize, padding: usize) -> Self {
+        Self { size: [size; 2], stride, padding: [padding; 2] }
+    }
+
+    /// The number of pixels that it covers.
+    pub fn taps(self) -> usize {
+        self.size[0] * self.size[1]
+    }
 
     /// The shape of a result with so many `channels` at each place over pictures of a `shape`.
     pub fn over(self, [pictures, rows, columns, _]: [usize; 4], channels: usize) -> [usize; 4] {
-        let places = |length| (length + 2 * self.padding - self.size) / self.stride + 1;
-        [pictures, places(rows), places(columns), channels]
+        let places = |axis: usize, length| {
+            (length + 2 * self.padding[axis] - self.size[axis]) / self.stride + 1
+        };
+        [pictures, places(0, rows), places(1, columns), channels]
     }
 
-    /// The pixels that it covers at a `place` along an axis, and how many it lacks before them.
+    /// The pixels that it covers at a `place` along an `axis`, and how many it lacks before them.
     #[inline(always)]
-    pub(crate) fn cover(self, place: usize, length: usize) -> (Range<usize>, usize) {
-        let start = place * self.stride;
-        let end = (start + self.size - self.padding).min(length);
-        (start.saturating_sub(self.padding)..end, self.padding.saturating_sub(start))
+    pub(crate) fn cover(self, axis: usize, place: usize, length: usize) -> (Range<usize>, usize) {
+        let (start, padding) = (place * self.stride, self.padding[axis]);
+        let end = (start + self.size[axis] - padding).min(length);
+        (start.saturating_sub(padding)..end, padding.saturating_sub(start))
     }
 }
 
 impl<'a> Images<'a> {
-    /// Each channel's largest value in each place of a window.
-    pub fn max_pool(self, window: Window) -> Vec<f32> {
-        let [_, height, width, channels] = self.shape;
-        let shape @ [_, rows, columns, _] = window.over(self.shape, channels);
-        let mut output = vec![f32::NEG_INFINITY; shape.iter().product()];
-        share(
-            self.values.len(),
-            output.chunks_mut(columns * channels).enumerate(),
-            |(row, output)| {
-                vectorised(
-                    #[inline(always)]
-                    || {
-                        for (column, maxima) in output.chunks_mut(channels).enumerate() {
-                            for y in window.cover(row % rows, height).0 {
-                                let pixels =
-                                    self.pixels(row / rows, y, window.cover(column, width).0);
-                                for pixel in pixels.chunks(channels) {
-                                    for (max, &value) in maxima.iter_mut().zip(pixel) {
-                                        *max = if value > *max { value } else { *max };
-                                    }
-                                }
-                            }
-                        }
-                    },
-                );
-            },
-        );
-        output
-    }
-
     /// The channels of some pixels of a row.
     #[inline(always)]
     pub(crate) fn pixels(self, picture: usize, row: usize, columns: Range<usize>) -> &'a [f32] {
@@ -107,12 +92,13 @@ impl Input for Unfolded<'_> {
         if window == Window::POINT {
             return Matrix::new(images.values, channels).part(places, terms);
         }
-        let ([_, rows, columns, _], line) = (window.over(images.shape, 1), window.size * channels);
+        let ([_, rows, columns, _], line) =
+            (window.over(images.shape, 1), window.size[1] * channels);
         spare.clear();
         spare.resize(places.len() * terms.len(), 0.0);
         for (place, target) in places.zip(spare.chunks_mut(terms.len())) {
-            let (down, above) = window.cover(place / columns % rows, height);
-            let (across, left) = window.cover(place % columns, width);
+            let (down, above) = window.cover(0, place / columns % rows, height);
+            let (across, left) = window.cover(1, place % columns, width);
             for (y, start) in down.zip((above * line + left * channels..).step_by(line)) {
                 let pixels = images.pixels(place / columns / rows, y, across.clone());
                 let wanted = start.max(terms.start)..terms.end.min(start + pixels.len());

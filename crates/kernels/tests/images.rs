@@ -1,6 +1,6 @@
 //! Convolution, pooling and attention against their definitions, summed in `f64`.
 
-use milscope_kernels::{Activation, Convolution, Images, Window, attend};
+use milscope_kernels::{Activation, Backward, Convolution, Images, Window, attend};
 use proptest::prelude::*;
 
 fn numbers(random: &mut fastrand::Rng, count: usize) -> Vec<f32> {
@@ -10,17 +10,19 @@ fn numbers(random: &mut fastrand::Rng, count: usize) -> Vec<f32> {
 /// The index of each tap of a window and of the pixel under it, for each place in turn.
 fn taps(shape: [usize; 4], window: Window) -> Vec<Vec<(usize, usize)>> {
     let ([pictures, height, width, _], Window { size, stride, padding }) = (shape, window);
-    let starts = |length| (0..=length + 2 * padding - size).step_by(stride);
+    let starts =
+        |axis: usize, length| (0..=length + 2 * padding[axis] - size[axis]).step_by(stride);
     let mut all = Vec::new();
     for picture in 0..pictures {
-        for (top, left) in starts(height).flat_map(|top| starts(width).map(move |left| (top, left)))
+        for (top, left) in
+            starts(0, height).flat_map(|top| starts(1, width).map(move |left| (top, left)))
         {
             let tap = |tap: usize| {
-                let y = (top + tap / size).checked_sub(padding).filter(|&y| y < height)?;
-                let x = (left + tap % size).checked_sub(padding).filter(|&x| x < width)?;
+                let y = (top + tap / size[1]).checked_sub(padding[0]).filter(|&y| y < height)?;
+                let x = (left + tap % size[1]).checked_sub(padding[1]).filter(|&x| x < width)?;
                 Some((tap, (picture * height + y) * width + x))
             };
-            all.push((0..size * size).filter_map(tap).collect());
+            all.push((0..window.taps()).filter_map(tap).collect());
         }
     }
     all
@@ -28,20 +30,17 @@ fn taps(shape: [usize; 4], window: Window) -> Vec<Vec<(usize, usize)>> {
 
 fn windows() -> impl Strategy<Value = Window> {
     let all = [(1, 1, 0), (1, 2, 0), (3, 1, 1), (3, 2, 1), (7, 2, 3), (4, 4, 0)];
-    prop::sample::select(
-        all.map(|(size, stride, padding)| Window { size, stride, padding }).to_vec(),
-    )
+    let oblong =
+        [[1, 7], [3, 1]].map(|size| Window { size, stride: 1, padding: size.map(|side| side / 2) });
+    let square = all.map(|(size, stride, padding)| Window::square(size, stride, padding));
+    prop::sample::select([&square[..], &oblong].concat())
 }
 
 fn check_convolution(shape: [usize; 4], outputs: usize, window: Window, seed: u64) {
     let (mut random, inputs, taps) =
         (fastrand::Rng::with_seed(seed), shape[3], taps(shape, window));
-    let counts = [
-        shape.iter().product(),
-        window.size.pow(2) * inputs * outputs,
-        outputs,
-        taps.len() * outputs,
-    ];
+    let counts =
+        [shape.iter().product(), window.taps() * inputs * outputs, outputs, taps.len() * outputs];
     let [values, weight, bias, shortcut] = counts.map(|count| numbers(&mut random, count));
     let shortcut = random.bool().then_some(&shortcut[..]);
     let input = Images { values: &values, shape };
@@ -68,6 +67,42 @@ fn check_convolution(shape: [usize; 4], outputs: usize, window: Window, seed: u6
     }
 }
 
+fn check_gradients(shape: [usize; 4], outputs: usize, window: Window, seed: u64) {
+    let (mut random, inputs, taps) =
+        (fastrand::Rng::with_seed(seed), shape[3], taps(shape, window));
+    let counts = [shape.iter().product(), window.taps() * inputs * outputs, taps.len() * outputs];
+    let [values, weight, delta] = counts.map(|count| numbers(&mut random, count));
+    let mut expected = [values.len(), weight.len(), outputs].map(|count| vec![0.0; count]);
+    for (index, delta) in delta.iter().map(|&delta| f64::from(delta)).enumerate() {
+        expected[2][index % outputs] += delta;
+        for &(tap, pixel) in &taps[index / outputs] {
+            for channel in 0..inputs {
+                let [x, w] = [
+                    pixel * inputs + channel,
+                    (tap * inputs + channel) * outputs + index % outputs,
+                ];
+                expected[0][x] += delta * f64::from(weight[w]);
+                expected[1][w] += delta * f64::from(values[x]);
+            }
+        }
+    }
+    let delta = Images { values: &delta, shape: window.over(shape, outputs) };
+    let layer =
+        Backward { input: Images { values: &values, shape }, window, weight: &weight, delta };
+    for (actual, expected) in
+        [layer.of_input(), layer.of_weight(), layer.of_bias()].iter().zip(expected)
+    {
+        assert_eq!(actual.len(), expected.len());
+        assert!(actual.iter().zip(expected).all(|(&a, b)| (f64::from(a) - b).abs() < 1e-3));
+    }
+}
+
+#[test]
+fn winograds_method_gives_the_same_gradients() {
+    check_gradients([9, 13, 10, 16], 32, Window::AROUND, 1);
+    check_gradients([17, 6, 6, 32], 16, Window::AROUND, 2);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig::with_cases(32))]
 
@@ -87,19 +122,36 @@ proptest! {
         [inputs, outputs] in [1_usize..3, 1..3],
         seed: u64,
     ) {
-        let window = Window { size: 3, stride: 1, padding: 1 };
-        check_convolution([pictures, rows, columns, 16 * inputs], 16 * outputs, window, seed);
+        check_convolution([pictures, rows, columns, 16 * inputs], 16 * outputs, Window::AROUND, seed);
+    }
+
+    #[test]
+    fn each_product_adds_to_the_gradients_of_both_its_factors(
+        shape in [1_usize..3, 4..40, 4..40, 1..6],
+        outputs in 1_usize..7,
+        window in windows(),
+        seed: u64,
+    ) {
+        check_gradients(shape, outputs, window, seed);
     }
 
     #[test]
     fn pooling_passes_over_the_padding(shape in [1_usize..3, 4..14, 4..14, 1..20], window in windows(), seed: u64) {
         let values = numbers(&mut fastrand::Rng::with_seed(seed), shape.iter().product());
-        let mut expected = Vec::new();
-        for taps in taps(shape, window) {
-            let of = |channel| taps.iter().map(|(_, pixel)| values[pixel * shape[3] + channel]).reduce(f32::max);
-            expected.extend((0..shape[3]).filter_map(of));
+        // Few different values, so that there are ties.
+        let values = Vec::from_iter(values.into_iter().map(|value| (4.0 * value).round()));
+        let (mut maxima, mut means, mut gradient) = (Vec::new(), Vec::new(), vec![0.0; values.len()]);
+        for (taps, channel) in taps(shape, window).iter().flat_map(|taps| (0..shape[3]).map(move |channel| (taps, channel))) {
+            let covered = || taps.iter().map(|(_, pixel)| pixel * shape[3] + channel);
+            let first = covered().reduce(|best, next| if values[next] > values[best] { next } else { best }).unwrap();
+            gradient[first] += maxima.len() as f32;
+            maxima.push(values[first]);
+            means.push(covered().map(|index| values[index]).sum::<f32>() / window.taps() as f32);
         }
-        prop_assert_eq!(Images { values: &values, shape }.max_pool(window), expected);
+        let (images, delta) = (Images { values: &values, shape }, Vec::from_iter((0..maxima.len()).map(|index| index as f32)));
+        prop_assert_eq!(images.max_pool_backward(window, &maxima, &delta), gradient);
+        prop_assert_eq!(images.max_pool(window), maxima);
+        prop_assert!(images.mean_pool(window).iter().zip(means).all(|(a, b)| (a - b).abs() < 1e-5));
     }
 
     #[test]

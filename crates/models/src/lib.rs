@@ -1,11 +1,14 @@
-//! Attention MIL and patch encoders in burn, and the import of checkpoints.
+//! Attention MIL, patch encoders and patch classifiers in burn, and the import of checkpoints.
 //!
 //! [`import`] turns a checkpoint of any known family into a [`Blueprint`], plain data whose sizes
 //! all fit together. [`AttentionMil::new`] puts that on a device. [`convert`] writes the same
 //! checkpoint as a Milscope model file.
 
 mod attention_mil;
+mod blocks;
 mod blueprint;
+pub mod classifier;
+mod dropout;
 mod encoder;
 mod fingerprint;
 mod fresh;
@@ -15,6 +18,7 @@ mod ops;
 
 pub use self::attention_mil::AttentionMil;
 pub use self::blueprint::Blueprint;
+pub use self::dropout::dropout_mask;
 pub use self::encoder::{Design, Encoder};
 pub use self::fresh::Architecture;
 pub use self::import::{ImportError, Notes, convert, import};

@@ -10,33 +10,35 @@ const PRECISION: u32 = 22;
 pub struct Preparer {
     /// For each row, or column, that is kept: the first that it is made of, and the weights.
     taps: Vec<(usize, Vec<i32>)>,
-    mean: [f32; 3],
-    std: [f32; 3],
+    preparation: Preparation,
 }
 
 impl Preparer {
     /// For patches that are `side` pixels square.
     pub fn new(preparation: Preparation, side: usize) -> Self {
-        let Preparation { resize, filter, crop, margin, mean, std } = preparation;
+        let Preparation { resize, filter, crop, margin, .. } = preparation;
         let fixed = |weight: f64| (weight * f64::from(1 << PRECISION)).round() as i32;
         let taps = filter.taps(side, resize).skip(margin).take(crop);
         let taps = taps.map(|taps| (taps.first, taps.weights.into_iter().map(fixed).collect()));
-        Self { taps: taps.collect(), mean, std }
+        Self { taps: taps.collect(), preparation }
     }
 
     /// The pixels that are kept, row after row.
     pub fn resize(&self, patch: &RgbImage) -> Vec<[u8; 3]> {
+        let (side, Preparation { resize, crop, margin, .. }) =
+            (patch.width() as usize, self.preparation);
+        if side == resize {
+            let rows = patch.as_chunks().0.chunks(side).skip(margin).take(crop);
+            return Vec::from_iter(rows.map(|row| &row[margin..][..crop])).concat();
+        }
         // Pillow resizes across first. Rows are summed much faster than neighbours in a row.
-        let side = patch.width() as usize;
         let across = self.resize_down(&transposed(patch.as_chunks().0, side), side);
         self.resize_down(&transposed(&across, side), self.taps.len())
     }
 
     /// Appends those to `input`, as standardised numbers.
     pub fn prepare(&self, patch: &RgbImage, input: &mut Vec<f32>) {
-        let standard = |pixel: [u8; 3]| -> [f32; 3] {
-            std::array::from_fn(|at| (f32::from(pixel[at]) / 255.0 - self.mean[at]) / self.std[at])
-        };
+        let standard = |pixel: [u8; 3]| self.preparation.standardise(pixel.map(f32::from));
         input.extend_from_slice(
             Vec::from_iter(self.resize(patch).into_iter().map(standard)).as_flattened(),
         );

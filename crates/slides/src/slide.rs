@@ -63,14 +63,28 @@ impl Slide {
         self.read(level, corner, size, |_| true)
     }
 
-    /// One of a grid's patches, in the pixels of its level. A tile that the file lacks, though the
-    /// overview shows tissue there, is an error.
-    pub fn patch(&self, grid: &Grid, patch: usize) -> Result<RgbImage> {
+    /// One of a grid's patches, `widened` so many times about its middle, in the pixels of its level.
+    /// A tile that the file lacks, though the overview shows tissue there, is an error.
+    pub fn patch(&self, grid: &Grid, patch: usize, widened: f64) -> Result<RgbImage> {
         let (downsample, tissue) = (self.pyramid.levels[grid.level].downsample, self.tissue()?);
-        let reduced = |length: u32| (f64::from(length) / downsample).round() as u32;
+        let (side, reduced) = (f64::from(grid.side), |length: f64| (length / downsample).round());
+        let corner =
+            grid.corners[patch].map(|at| reduced(f64::from(at) - side * (widened - 1.0) / 2.0));
         let may_lack =
             |tile: Rect| tissue.share_of(Transform::scaling(downsample).rect(tile)) < 0.1;
-        self.read(grid.level, grid.corners[patch].map(reduced), [reduced(grid.side); 2], may_lack)
+        let (side, outside) = (reduced(side * widened) as u32, corner.map(|at| -at as u32));
+        let inside = self.read(
+            grid.level,
+            corner.map(|at| at as u32),
+            outside.map(|cut| side - cut),
+            may_lack,
+        )?;
+        if outside == [0; 2] {
+            return Ok(inside);
+        }
+        let mut whole = RgbImage::from_pixel(side, side, WHITE.into());
+        paste(outside, &inside, &[0..side, 0..side], &mut whole);
+        Ok(whole)
     }
 
     /// As much of an `area` of level 0 as the slide has, with pixels from half of `scale` to `scale`

@@ -103,7 +103,7 @@ fn damaged_files_give_errors_in_bounded_memory() {
             let read = Slide::open(&Bytes::new(file)).and_then(|slide| {
                 let grid = slide.cut(tiling)?;
                 (0..grid.corners.len().min(40))
-                    .try_for_each(|patch| slide.patch(&grid, patch).map(drop))
+                    .try_for_each(|patch| slide.patch(&grid, patch, 1.0).map(drop))
             });
             refused += usize::from(read.is_err());
         });

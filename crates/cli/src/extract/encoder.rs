@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use milscope_core::extraction::EncoderRef;
-use milscope_core::settings::Key;
+use milscope_core::file::Role;
+use milscope_core::settings::{Choices, Key};
 use milscope_core::words;
 use milscope_engine::recognise;
 
@@ -18,7 +19,7 @@ const CONFIGS: [&str; 2] = [FIRST, "preprocessor_config.json"];
 #[derive(clap::Args)]
 #[command(next_help_heading = "Encoder")]
 pub struct Options {
-    /// A name on Hugging Face, such as `timm/resnet50.tv_in1k`; a folder like those there; or a file of weights
+    /// A name on Hugging Face, such as `timm/resnet50.tv_in1k`; a folder like those there; a file of weights; or `pcam`, which is built in
     #[arg(long, short, value_name = "NAME|PATH")]
     encoder: PathBuf,
 
@@ -26,7 +27,7 @@ pub struct Options {
     #[arg(long, value_name = "NAME")]
     encoder_name: Option<String>,
 
-    /// ResNet: layer4 (the default) or layer3, as in CLAM. ViT: class (the default), mean or class-mean
+    /// ResNet: layer4 (the default) or layer3, as in CLAM. ViT: class (the default), mean or class-mean. `docs/slides.md` has the others'
     #[arg(long, value_name = "OUTPUT")]
     embedding: Option<String>,
 
@@ -44,48 +45,9 @@ pub struct Options {
 }
 
 impl Options {
-    /// The encoder's files, which are fetched if need be.
+    /// The encoder, with these settings.
     pub fn find(&self, disk: &mut Disk) -> anyhow::Result<EncoderRef> {
-        let (path, shown) = (&self.encoder, self.encoder.display().to_string());
-        let is_plain = |part: &str| part.starts_with(char::is_alphanumeric) && !part.contains("..");
-        let is_name = !path.exists()
-            && shown.split('/').count() == 2
-            && shown.split('/').all(is_plain)
-            && !path.parent().is_some_and(Path::is_dir);
-        let paths = if is_name {
-            fetch(&shown).with_context(|| format!("cannot fetch {shown} from Hugging Face; check the name and the connection, and set HF_TOKEN if the model is gated"))?
-        } else if WEIGHTS.iter().any(|name| path.ends_with(name)) {
-            let configs = CONFIGS.map(|name| path.with_file_name(name)).into_iter();
-            configs.filter(|config| config.exists()).chain([path.clone()]).collect()
-        } else {
-            vec![path.clone()]
-        };
-
-        let (mut files, unlisted) = disk.add_all(paths);
-        // Weights that have a repository's files beside them are named for the folder.
-        let is_repository = files.len() > 1;
-        files
-            .iter_mut()
-            .filter(|file| WEIGHTS.contains(&file.name()))
-            .for_each(|file| file.came_with_folder |= is_repository);
-        // A configuration that cannot be read must not be passed over as a stray file.
-        files
-            .iter_mut()
-            .filter(|file| CONFIGS.contains(&file.name()))
-            .for_each(|file| file.came_with_folder = false);
-        let recognised = recognise(disk, files);
-        unlisted.into_iter().chain(recognised.problems).next().map_or(Ok(()), Err)?;
-        let mut encoder = match &EncoderRef::among(&recognised.entries)[..] {
-            [encoder] => encoder.clone(),
-            [] => bail!(
-                "{shown} is not a patch encoder that Milscope knows; use a ResNet or a ViT from timm, or DINOv2 from transformers."
-            ),
-            several => bail!(
-                "{shown} holds several encoders; name one of {}.",
-                words::first_few(several.iter().map(|own| &own.weights.path))
-            ),
-        };
-
+        let mut encoder = find(disk, &self.encoder)?;
         let given = [
             (Key::Embedding, &self.embedding),
             (Key::Fit, &self.fit),
@@ -95,9 +57,66 @@ impl Options {
         encoder
             .choices
             .extend(given.into_iter().filter_map(|(key, value)| Some((key, value.clone()?))));
-        encoder.name = self.encoder_name.clone().or(is_name.then_some(shown)).or(encoder.name);
+        encoder.name = self.encoder_name.clone().or(encoder.name);
         Ok(encoder)
     }
+}
+
+/// The files of the encoder at a path or of a name, which are fetched if need be.
+pub fn find(disk: &mut Disk, path: &Path) -> anyhow::Result<EncoderRef> {
+    let shown = path.display().to_string();
+    if Disk::is_built_in(path) {
+        let weights = disk.add_classifier(path);
+        return Ok(EncoderRef {
+            weights,
+            configs: Vec::new(),
+            name: Some(shown),
+            choices: Choices::new(),
+        });
+    }
+    let is_plain = |part: &str| part.starts_with(char::is_alphanumeric) && !part.contains("..");
+    let is_name = !path.exists()
+        && shown.split('/').count() == 2
+        && shown.split('/').all(is_plain)
+        && !path.parent().is_some_and(Path::is_dir);
+    let paths = if is_name {
+        fetch(&shown).with_context(|| format!("cannot fetch {shown} from Hugging Face; check the name and the connection, and set HF_TOKEN if the model is gated"))?
+    } else if WEIGHTS.iter().any(|name| path.ends_with(name)) {
+        let configs = CONFIGS.map(|name| path.with_file_name(name)).into_iter();
+        configs.filter(|config| config.exists()).chain([path.to_owned()]).collect()
+    } else {
+        vec![path.to_owned()]
+    };
+
+    let (mut files, unlisted) = disk.add_all(paths);
+    // Weights that have a repository's files beside them are named for the folder.
+    let is_repository = files.len() > 1;
+    files
+        .iter_mut()
+        .filter(|file| WEIGHTS.contains(&file.name()))
+        .for_each(|file| file.came_with_folder |= is_repository);
+    // A configuration that cannot be read must not be passed over as a stray file.
+    files
+        .iter_mut()
+        .filter(|file| CONFIGS.contains(&file.name()))
+        .for_each(|file| file.came_with_folder = false);
+    let mut recognised = recognise(disk, files);
+    for entry in recognised.entries.iter_mut().filter(|entry| entry.role == Role::Classifier) {
+        entry.role = Role::Encoder;
+    }
+    unlisted.into_iter().chain(recognised.problems).next().map_or(Ok(()), Err)?;
+    let encoder = match &EncoderRef::among(&recognised.entries)[..] {
+        [encoder] => encoder.clone(),
+        [] => bail!(
+            "{shown} is not a patch encoder that Milscope knows; use a ResNet, a VGG, Inception v3 or a ViT from timm, or DINOv2 from transformers."
+        ),
+        several => bail!(
+            "{shown} holds several encoders; name one of {}.",
+            words::first_few(several.iter().map(|own| &own.weights.path))
+        ),
+    };
+
+    Ok(EncoderRef { name: is_name.then_some(shown).or(encoder.name), ..encoder })
 }
 
 /// A repository's files. Once they are in the cache, the network is not touched.

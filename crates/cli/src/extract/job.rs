@@ -1,11 +1,12 @@
 //! One slide's bag: making it, or making sure of the one that is there.
 
-use milscope_core::extraction::{EncoderInfo, Tiling};
+use milscope_core::extraction::{EncoderInfo, EncoderRef, Tiling};
 use milscope_core::file::{FileRef, Problem};
 use milscope_core::prediction::EngineKind;
 use milscope_core::words;
-use milscope_engine::extract::{CutSlide, Extractor, RECORD};
+use milscope_engine::extract::{CutSlide, Extractor, RECORD, describe};
 use milscope_engine::{Failure, Files, open_picture};
+use milscope_slides::Slide;
 use pollster::block_on;
 use serde_json::Value;
 
@@ -19,13 +20,13 @@ const ROUND: usize = 16;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Patches")]
 pub struct Patches {
-    /// Their micrometres per pixel: 0.5 is 20x, and 0.25 is 40x
-    #[arg(long, value_name = "NUMBER", default_value_t = Tiling::default().microns_per_px, value_parser = positive)]
-    mpp: f64,
+    /// Their micrometres per pixel: 0.5 is 20x, and 0.25 is 40x [default: 0.5, or a classifier's own]
+    #[arg(long, value_name = "NUMBER", value_parser = positive)]
+    mpp: Option<f64>,
 
-    /// Their side in those pixels
-    #[arg(long, value_name = "PIXELS", default_value_t = Tiling::default().patch_size, value_parser = within(Tiling::PATCH_SIZES))]
-    pub patch_size: usize,
+    /// Their side in those pixels [default: 256, or a classifier's own]
+    #[arg(long, value_name = "PIXELS", value_parser = within(Tiling::PATCH_SIZES))]
+    patch_size: Option<usize>,
 
     /// The share of each that must be stained tissue
     #[arg(long, value_name = "SHARE", default_value_t = Tiling::default().least_tissue, value_parser = within(0.0..=1.0))]
@@ -36,11 +37,26 @@ pub struct Patches {
     slide_mpp: Option<f64>,
 }
 
+impl Patches {
+    /// With the resolution of slides that state none. An encoder that cannot be read is refused later.
+    pub fn tiling(&self, disk: &Disk, encoder: &EncoderRef) -> Tiling {
+        let own =
+            describe(disk, encoder, Tiling::default().patch_size).ok().and_then(|info| info.tiling);
+        let usual = own.unwrap_or_default();
+        Tiling {
+            microns_per_px: self.mpp.unwrap_or(usual.microns_per_px),
+            patch_size: self.patch_size.unwrap_or(usual.patch_size),
+            least_tissue: self.min_tissue,
+            slide_microns_per_px: self.slide_mpp,
+        }
+    }
+}
+
 pub struct Job<'a> {
     pub disk: &'a Disk,
     pub extractor: &'a Extractor,
     pub file: &'a FileRef,
-    pub patches: &'a Patches,
+    pub tiling: Tiling,
 }
 
 impl Job<'_> {
@@ -83,29 +99,29 @@ impl Job<'_> {
         )))
     }
 
-    /// How the slide is cut, and its bag's record. A resolution that it states is kept, since one
-    /// folder may hold slides of several scanners.
+    /// How the slide is cut, and its bag's record.
     fn tiling(&self) -> Result<(Tiling, Value), Problem> {
-        let (slide, &Patches { mpp, patch_size, min_tissue, slide_mpp }) =
-            (open_picture(self.disk, self.file)?, self.patches);
-        let Some(own) = slide.pyramid().microns_per_px().or(slide_mpp) else {
-            return Err(self.file.problem(
-                "This slide does not state one size for its pixels; give it with --slide-mpp, which is about 0.5 at 20x and 0.25 at 40x.",
-            ));
-        };
-        if slide_mpp.is_some_and(|given| (given / own - 1.0).abs() > 0.03) {
-            terminal::note(format_args!(
-                "{} states {} µm a pixel, which is used.",
-                self.file.path,
-                words::length(own)
-            ));
-        }
-        let tiling = Tiling {
-            microns_per_px: mpp,
-            patch_size,
-            least_tissue: min_tissue,
-            slide_microns_per_px: Some(own),
-        };
+        let slide = open_picture(self.disk, self.file)?;
+        let own = resolution(&slide, self.file, self.tiling.slide_microns_per_px)?;
+        let tiling = Tiling { slide_microns_per_px: Some(own), ..self.tiling };
         Ok((tiling, self.extractor.record(&slide, tiling)))
     }
+}
+
+/// A slide's micrometres per pixel. What it states is kept over what is `given`, since one folder may
+/// hold slides of several scanners.
+pub fn resolution(slide: &Slide, file: &FileRef, given: Option<f64>) -> Result<f64, Problem> {
+    let Some(own) = slide.pyramid().microns_per_px().or(given) else {
+        return Err(file.problem(
+            "This slide does not state one size for its pixels; give it with --slide-mpp, which is about 0.5 at 20x and 0.25 at 40x.",
+        ));
+    };
+    if given.is_some_and(|given| (given / own - 1.0).abs() > 0.03) {
+        terminal::note(format_args!(
+            "{} states {} µm a pixel, which is used.",
+            file.path,
+            words::length(own)
+        ));
+    }
+    Ok(own)
 }

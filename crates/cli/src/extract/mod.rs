@@ -1,7 +1,7 @@
 //! `milscope extract`.
 
 mod copies;
-mod encoder;
+pub mod encoder;
 mod hub;
 mod job;
 
@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::{Context, bail, ensure};
-use milscope_core::extraction::EncoderRef;
+use milscope_core::extraction::{EncoderRef, Tiling};
 use milscope_core::file::{FileRef, Problem};
 use milscope_core::naming::{fold, foreign_format, is_picture, is_tiff, stem};
 use milscope_core::words;
@@ -20,6 +20,7 @@ use milscope_engine::{Engine, Failure};
 use pollster::block_on;
 
 use self::copies::Tool;
+pub use self::job::resolution;
 use self::job::{Job, Patches};
 use crate::atomic;
 use crate::device::{Choice, Device};
@@ -71,7 +72,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 
     let source = arguments.encoder.find(&mut disk)?;
     let mut device = Device::for_work(arguments.device, true)?;
-    let mut run = Run { arguments, disk, source, loaded: None };
+    let tiling = arguments.patches.tiling(&disk, &source);
+    let mut run = Run { arguments, disk, source, tiling, loaded: None };
     for (number, file) in (1..).zip(&slides) {
         let title = format!("[{number}/{}] {}", slides.len(), stem(file));
         match device.attempt(|engine| run.finish(engine, file, &title))? {
@@ -114,6 +116,7 @@ struct Run<'a> {
     arguments: &'a Arguments,
     disk: Disk,
     source: EncoderRef,
+    tiling: Tiling,
     loaded: Option<Extractor>,
 }
 
@@ -125,22 +128,26 @@ impl Run<'_> {
         file: &FileRef,
         title: &str,
     ) -> anyhow::Result<Result<String, Problem>> {
-        let Arguments { out, also, force, patches, .. } = self.arguments;
+        let Arguments { out, also, force, .. } = self.arguments;
         let name = stem(file);
         let path = out.join("h5_files").join(format!("{name}.h5"));
         let bag = self.disk.add(&path);
         let extractor = match &mut self.loaded {
             Some(loaded) if loaded.engine() == engine.kind() => loaded,
             stale => {
-                let loaded =
-                    block_on(Extractor::new(&self.disk, &self.source, patches.patch_size, engine));
+                let loaded = block_on(Extractor::new(
+                    &self.disk,
+                    &self.source,
+                    self.tiling.patch_size,
+                    engine,
+                ));
                 stale.insert(loaded.map_err(|failure| match failure {
                     Failure::Input(problem) => anyhow::Error::from(problem),
                     device @ Failure::Device(_) => device.into(),
                 })?)
             }
         };
-        let job = Job { disk: &self.disk, extractor, file, patches };
+        let job = Job { disk: &self.disk, extractor, file, tiling: self.tiling };
 
         let (started, is_new) = (Instant::now(), *force || !path.exists());
         // A copy of a bag is made anew with it. CLAM's own features are no copy.

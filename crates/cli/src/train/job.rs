@@ -1,26 +1,22 @@
 //! The training of one model into one folder: starting, resuming and saving.
 
-use std::fs;
 use std::path::PathBuf;
-use std::time::Instant;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 
 use milscope_core::cohort::{Fold, Part};
 
 use milscope_core::recipe::Recipe;
 use milscope_core::settings::Choices;
 use milscope_core::training::History;
-use milscope_core::words;
 use milscope_engine::train::{Brief, Cohort, Course};
-use milscope_engine::{Engine, Files};
 use pollster::block_on;
 
-use super::record::{Assignment, MODEL, PROGRESS, RECORD, Record};
-use super::{Task, epochs};
+use super::record::{Assignment, MODEL, Record};
+use super::{Folder, Task, epochs, tally};
 use crate::device::Device;
-use crate::disk::{Disk, load_model};
-use crate::{atomic, terminal};
+use crate::disk::load_model;
+use crate::terminal;
 
 /// One model to train.
 pub(super) struct Job<'a> {
@@ -49,14 +45,7 @@ impl<'a> Job<'a> {
 
     /// Trains the model, going on from the last finished epoch unless told to start `afresh`.
     pub fn run(&self, device: &mut Device, afresh: bool) -> anyhow::Result<()> {
-        let (started, progress) = (Instant::now(), self.folder.join(PROGRESS));
-        fs::create_dir_all(&self.folder)
-            .with_context(|| format!("cannot create {}", self.folder.display()))?;
-        // Progress beside a model is that of a run that was told to replace it.
-        let replace = afresh || (progress.exists() && self.folder.join(MODEL).exists());
-        if afresh && progress.exists() {
-            fs::remove_file(&progress)?;
-        }
+        let folder = Folder::open(&self.folder, afresh)?;
         self.announce();
 
         let Task { disk, cohort: cohort @ Cohort { roster, encoder, .. }, .. } = self.task;
@@ -64,31 +53,13 @@ impl<'a> Job<'a> {
             [Part::Train, Part::Validation].map(|part| cohort.bags(&self.parts, part));
         let slides = epochs::Slides { disk, training, validation };
         let course = device.attempt(|engine| {
-            let mut course = self.start(engine)?;
-            epochs::run(&mut course, engine, &slides, |state| {
-                atomic::write(&progress, state, true)
-            })?;
+            let course = block_on(Course::new(self.brief.clone(), engine))?;
+            let mut course = folder.resume(course, Course::resume, Course::history)?;
+            epochs::run(&mut course, engine, &slides, &folder)?;
             Ok(course)
         })?;
-
-        let model = self.folder.join(MODEL);
-        atomic::write(
-            &model,
-            &course.model_file(roster.classes.clone(), encoder.clone())?,
-            replace,
-        )?;
-        atomic::write(
-            &self.folder.join(RECORD),
-            &serde_json::to_vec_pretty(&self.record(course.history()))?,
-            true,
-        )?;
-        fs::remove_file(progress)?;
-        println!(
-            "Kept epoch {} after {}, in {}",
-            course.history().best(),
-            words::duration(started.elapsed()),
-            model.display()
-        );
+        let model = course.model_file(roster.classes.clone(), encoder.clone())?;
+        println!("{}", folder.finish(&model, &self.record(course.history()), course.history())?);
         Ok(())
     }
 
@@ -111,33 +82,9 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    fn start(&self, engine: &Engine) -> anyhow::Result<Course> {
-        let (course, path) =
-            (block_on(Course::new(self.brief.clone(), engine))?, self.folder.join(PROGRESS));
-        if !path.exists() {
-            return Ok(course);
-        }
-        let mut disk = Disk::default();
-        let saved = disk.add(&path);
-        let course = disk.contents(&saved).ok().and_then(|saved| course.resume(&saved)).with_context(|| {
-            format!(
-                "{} holds an unfinished run with other data or options; repeat its command to finish it, or start afresh with --force.",
-                self.folder.display()
-            )
-        })?;
-        terminal::note(format_args!("Resuming after epoch {}.", course.history().0.len()));
-        Ok(course)
-    }
-
     fn announce(&self) {
-        let counts = [Part::Train, Part::Validation, Part::HeldOut, Part::Test]
-            .into_iter()
-            .filter_map(|part| {
-                let count = self.parts.iter().filter(|&&other| other == part).count();
-                (count > 0).then(|| format!("{} {}", words::grouped(count as u64), part.title()))
-            });
         let fold = self.fold.map(|fold| format!(" of fold {}", fold.index)).unwrap_or_default();
-        eprintln!("Slides{fold}: {}", Vec::from_iter(counts).join(", "));
+        eprintln!("Slides{fold}: {}", tally(&self.parts));
         if self.brief.recipe.validation > 0.0 && !self.parts.contains(&Part::Validation) {
             terminal::note(
                 "There are too few slides for a validation split, so the last epoch is kept.",

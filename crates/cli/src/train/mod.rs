@@ -1,7 +1,9 @@
 //! `milscope train`.
 
 mod epochs;
+mod folder;
 mod job;
+mod log;
 mod options;
 pub mod record;
 
@@ -14,10 +16,12 @@ use milscope_core::encoder;
 use milscope_engine::train::Cohort;
 use milscope_models::Architecture;
 
+pub use self::folder::Folder;
 use self::job::Job;
+pub use self::log::{Log, tally};
 pub use self::options::ModelName;
 use self::options::{ModelOptions, RecipeOptions};
-use self::record::{MODEL, fold_folder};
+use self::record::fold_folder;
 use crate::dataset::{Dataset, Source};
 use crate::device::{Choice, Device};
 use crate::disk::Disk;
@@ -70,14 +74,9 @@ struct Task {
 /// Trains each model that is asked for and is not finished yet.
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let runs = arguments.runs()?;
-    let is_done = |folder: &PathBuf| {
-        !arguments.force && folder.join(MODEL).exists() && !folder.join(record::PROGRESS).exists()
-    };
+    let is_done = |folder: &PathBuf| !arguments.force && Folder::is_done(folder);
     if runs.iter().all(|(folder, _)| is_done(folder)) {
-        bail!(
-            "{} exists already; choose another --weights-dir, or replace it with --force.",
-            runs[0].0.join(MODEL).display()
-        );
+        return Err(Folder::taken(&runs[0].0));
     }
 
     let task @ Task { disk, cohort, .. } = &Task::read(arguments)?;

@@ -1,9 +1,10 @@
 //! The options that say what model to train, and how.
 
 use clap::ValueEnum;
-use clap::builder::RangedU64ValueParser;
 use milscope_core::recipe::Recipe;
 use milscope_core::training::{Pooling, SIZES};
+
+use crate::numbers::{amount, count, share};
 
 /// The value of `--model-name`, which is also the name of the model's folder.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -49,11 +50,11 @@ pub struct ModelOptions {
     pub in_features: Option<usize>,
 
     /// The size of a patch's embedding
-    #[arg(long, value_name = "N", default_value_t = SIZES[0], value_parser = positive())]
+    #[arg(long, value_name = "N", default_value_t = SIZES[0], value_parser = count())]
     pub patch_emb_size: usize,
 
     /// The size of the attention's hidden layer
-    #[arg(long, value_name = "N", default_value_t = SIZES[1], value_parser = positive())]
+    #[arg(long, value_name = "N", default_value_t = SIZES[1], value_parser = count())]
     pub attn_hid_size: usize,
 
     /// The name of the features' encoder [default: what the bags or their folder say]
@@ -78,7 +79,7 @@ pub struct RecipeOptions {
     recipe: RecipeName,
 
     /// The most epochs to train for
-    #[arg(long, visible_alias = "epochs", value_name = "N", value_parser = positive())]
+    #[arg(long, visible_alias = "epochs", value_name = "N", value_parser = count())]
     epoch_num: Option<usize>,
 
     /// Adam's learning rate
@@ -149,22 +150,4 @@ impl RecipeOptions {
             ..base
         }
     }
-}
-
-fn positive() -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(1..)
-}
-
-fn amount(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|value| (0.0..1e6).contains(value))
-        .ok_or("it must be a number that is not negative")
-}
-
-fn share(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|value| (0.0..=0.95).contains(value))
-        .ok_or("it must be a number from 0 to 0.95")
 }

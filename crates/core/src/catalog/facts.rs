@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::SlideFiles;
-use crate::cohort::patient_of;
+use crate::cohort::{patient_of, split_named_in};
 use crate::file::{FileRef, Problem};
 use crate::naming::{fold, listed_name};
 use crate::words;
@@ -30,6 +30,17 @@ pub struct SlideTable {
     /// Each slide's name as it is written there, and what is said of it. A row without a name
     /// is for all the slides of its patient.
     pub rows: Vec<(String, Facts)>,
+}
+
+impl SlideTable {
+    /// One in which a row without a split has that which the file is named for.
+    pub fn named(file: FileRef, mut rows: Vec<(String, Facts)>) -> Self {
+        let named = split_named_in(file.name());
+        for (_, facts) in rows.iter_mut().filter(|(_, facts)| facts.split.is_none()) {
+            facts.split.clone_from(&named);
+        }
+        Self { file, rows }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Tiling;
 use crate::file::{Entry, FileRef, Role};
 use crate::resample::Filter;
 use crate::settings::{Choices, Key, Setting};
@@ -71,6 +72,8 @@ pub struct EncoderInfo {
     pub features: usize,
     /// What is done to a patch first.
     pub preparation: Preparation,
+    /// The patches that it was trained on, if its file says.
+    pub tiling: Option<Tiling>,
     /// Those that apply to it.
     pub settings: Vec<Setting>,
 }
@@ -107,6 +110,22 @@ pub struct Preparation {
     pub mean: [f32; 3],
     /// What they are then divided by.
     pub std: [f32; 3],
+}
+
+impl Preparation {
+    /// ImageNet's mean and deviation.
+    pub const IMAGENET: [[f32; 3]; 2] = [[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]];
+
+    /// Keeps `crop` pixels from the middle of `size`.
+    pub fn centred(size: usize, crop: usize, [mean, std]: [[f32; 3]; 2]) -> Self {
+        Self { resize: size, filter: Filter::Bilinear, crop, margin: (size - crop) / 2, mean, std }
+    }
+
+    /// A pixel as the network takes it, given its colours from 0 to 255.
+    #[inline]
+    pub fn standardise(&self, pixel: [f32; 3]) -> [f32; 3] {
+        std::array::from_fn(|at| (pixel[at] / 255.0 - self.mean[at]) / self.std[at])
+    }
 }
 
 #[cfg(test)]

@@ -150,6 +150,12 @@ impl Metric {
     }
 }
 
+/// The share of the calls of a positive class that are right, unless there are none.
+pub fn precision(outcomes: &[&Outcome], classes: usize) -> Option<f64> {
+    let confusion = Confusion::of(outcomes, classes, Decision::MostProbable);
+    mean(positive_classes(classes).filter_map(|class| confusion.precision(class)))
+}
+
 /// The mean, unless there are no values.
 pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let (count, sum) =

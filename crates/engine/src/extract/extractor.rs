@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use burn::tensor::{Tensor, TensorData};
+use burn::tensor::Tensor;
 use milscope_core::extraction::{EncoderInfo, EncoderRef};
-use milscope_core::file::{FileRef, Problem};
+use milscope_core::file::Problem;
 use milscope_core::prediction::EngineKind;
 use milscope_formats::read_config;
 use milscope_kernels::first_not_finite;
@@ -12,14 +12,9 @@ use milscope_models::{Design, Encoder, ImportError};
 use milscope_slides::Preparer;
 
 use super::CutSlide;
+use crate::batches::ImageNetwork;
 use crate::files::Opened;
-use crate::stream::fetch;
-use crate::threads::map_in_order;
-use crate::{Engine, Failure, Files, check};
-
-/// Patches in a batch. Every batch on a GPU is padded to this, so that the shaders that passed the
-/// check are the only ones that run.
-const BATCH: usize = EncoderInfo::BATCH;
+use crate::{Engine, Failure, Files};
 
 /// Says what an encoder is, without reading its weights.
 pub fn describe(
@@ -52,15 +47,7 @@ impl Extractor {
                 Ok(Self { source: source.clone(), info, encoder, engine: engine.clone() })
             })
         };
-        if engine.kind == EngineKind::Cpu {
-            return Ok(load(engine)?);
-        }
-        // One after the other, so that the weights are never in memory twice.
-        let expected = load(&Engine::cpu())?.of_noise(1).await?;
-        let extractor = load(engine)?;
-        let actual = extractor.of_noise(BATCH).await?;
-        check::agree_within(1e-3, [&expected.repeat(BATCH)], [&actual])?;
-        Ok(extractor)
+        Self::checked(engine, load).await
     }
 
     /// What it is.
@@ -80,67 +67,33 @@ impl Extractor {
         patches: Range<usize>,
         progress: impl Fn(usize) + Send + Sync,
     ) -> Result<Vec<f32>, Failure> {
-        let batches =
-            patches.clone().step_by(BATCH).map(|first| Ok(first..patches.end.min(first + BATCH)));
-        let submit = |batch: Range<usize>| -> Result<_, Problem> {
-            let features = self.submit(self.pixels(cut, batch.clone())?);
+        let read = |batch: Range<usize>| {
+            let (mut pixels, mut preparer) = (Vec::new(), None);
+            for patch in batch.clone() {
+                let patch = cut.patch(patch, 1.0)?;
+                let new = || Preparer::new(self.info.preparation, patch.width() as usize);
+                preparer.get_or_insert_with(new).prepare(&patch, &mut pixels);
+            }
             progress(batch.len());
-            Ok(features)
+            Ok(pixels)
         };
-        let submitted: Result<Vec<_>, Problem> =
-            map_in_order(batches, submit).and_then(Result::from_iter);
-        let mut features = fetch(submitted?).await?.concat();
-        features.truncate(patches.len() * self.info.features);
-        match first_not_finite(&features) {
-            None => Ok(features),
-            Some(_) => Err(self.overflow(&self.source.weights)),
-        }
+        let features = self.run(patches, read).await?;
+        first_not_finite(&features)
+            .map_or(Ok(features), |_| Err(self.overflow(&self.source.weights)))
+    }
+}
+
+impl ImageNetwork for Extractor {
+    fn engine(&self) -> &Engine {
+        &self.engine
     }
 
-    fn pixels(
-        &self,
-        CutSlide { file, slide, grid, .. }: &CutSlide,
-        batch: Range<usize>,
-    ) -> Result<Vec<f32>, Problem> {
-        let (mut pixels, mut preparer) = (Vec::with_capacity(BATCH * self.patch_length()), None);
-        for patch in batch {
-            let patch = slide.patch(grid, patch).map_err(|cause| file.problem(cause))?;
-            let preparer = preparer.get_or_insert_with(|| {
-                Preparer::new(self.info.preparation, patch.width() as usize)
-            });
-            preparer.prepare(&patch, &mut pixels);
-        }
-        Ok(pixels)
+    fn batch(&self) -> [usize; 4] {
+        [EncoderInfo::BATCH, self.info.preparation.crop, self.info.preparation.crop, 3]
     }
 
-    fn submit(&self, mut pixels: Vec<f32>) -> Tensor<2> {
-        if self.engine.kind == EngineKind::WebGpu {
-            pixels.resize(BATCH * self.patch_length(), 0.0);
-        }
-        let side = self.info.preparation.crop;
-        let shape = [pixels.len() / self.patch_length(), side, side, 3];
-        self.encoder.encode(Tensor::from_data(TensorData::new(pixels, shape), &self.engine.device))
-    }
-
-    /// The features of so many copies of one patch of noise.
-    async fn of_noise(&self, copies: usize) -> Result<Vec<f32>, Failure> {
-        let mut random = fastrand::Rng::with_seed(1);
-        let patch = Vec::from_iter((0..self.patch_length()).map(|_| 4.0 * random.f32() - 2.0));
-        Ok(fetch([self.submit(patch.repeat(copies))]).await?.concat())
-    }
-
-    fn patch_length(&self) -> usize {
-        3 * self.info.preparation.crop.pow(2)
-    }
-
-    /// Only the CPU's word on that is final.
-    fn overflow(&self, weights: &FileRef) -> Failure {
-        match self.engine.kind {
-            EngineKind::WebGpu => Failure::device("it gave a result that is not a number"),
-            EngineKind::Cpu => weights
-                .problem("This encoder gives values that are not numbers; download it again.")
-                .into(),
-        }
+    fn forward(&self, pictures: Tensor<4>) -> Tensor<2> {
+        self.encoder.encode(pictures)
     }
 }
 

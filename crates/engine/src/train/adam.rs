@@ -1,11 +1,9 @@
-//! One step of Adam on one parameter: a kernel on the CPU, and burn's optimiser on a GPU.
+//! One step of Adam on one parameter: a kernel on the CPU, and burn's operations on a GPU.
 
 use burn::backend::Flex;
 use burn::backend::flex::FlexTensor;
-use burn::optim::decay::WeightDecayConfig;
-use burn::optim::{AdamConfig, AdamState, AdaptiveMomentumState, Optimizer};
 use burn::tensor::{Device, Tensor};
-use milscope_kernels::{AdamStep, Parameter};
+use milscope_kernels::{AdamStep, Factors, Parameter};
 
 /// Gives the parameter after a step down its `gradient`. The CPU changes it in place, unless one of
 /// its tensors is shared.
@@ -33,23 +31,16 @@ fn in_tensors(
     parameter: Parameter<Tensor<1>>,
     gradient: Tensor<1>,
 ) -> Parameter<Tensor<1>> {
-    let AdamStep { number, learning_rate, decay, average_rate } = step;
+    let AdamStep { factors: Factors { rates: [fast, slow], size, epsilon }, decay, average_rate } =
+        step;
     let Parameter { value, first_moment, second_moment, average } = parameter;
-    let [beta_1, beta_2] = AdamStep::BETAS.map(|beta| beta as f32);
-    let adam = (AdamConfig::new().with_beta_1(beta_1).with_beta_2(beta_2))
-        .with_epsilon(AdamStep::EPSILON as f32)
-        .with_weight_decay(Some(WeightDecayConfig::new(decay as f32)))
-        .build();
-    let state = AdamState::new(AdaptiveMomentumState::new(number - 1, first_moment, second_moment));
-    let (value, state) = adam.step(learning_rate, value, gradient, Some(state));
-    let AdamState { momentum } = state.expect("Adam always has a state");
-    Parameter {
-        average: average
-            .map(|average| average * (1.0 - average_rate) + value.clone() * average_rate),
-        first_moment: momentum.moment_1,
-        second_moment: momentum.moment_2,
-        value,
-    }
+    let gradient = gradient + value.clone() * decay;
+    let first_moment = first_moment * (1.0 - fast) + gradient.clone() * fast;
+    let second_moment = second_moment * (1.0 - slow) + gradient.square() * slow;
+    let value = value - first_moment.clone() * size / (second_moment.clone().sqrt() + epsilon);
+    let average =
+        average.map(|average| average * (1.0 - average_rate) + value.clone() * average_rate);
+    Parameter { value, first_moment, second_moment, average }
 }
 
 #[cfg(test)]
@@ -60,13 +51,13 @@ mod tests {
 
     proptest! {
         #[test]
-        fn the_kernel_steps_as_burns_optimiser_does(seed: u64, length in 1_usize..100, number in 1_usize..500) {
+        fn the_kernel_steps_as_a_gpu_does(seed: u64, length in 1_usize..100, number in 1_usize..500) {
             let mut random = fastrand::Rng::with_seed(seed);
             let [value, first_moment, second_moment, average, gradient] = [-0.5, -0.5, 0.01, -0.5, -0.5].map(|least| {
                 Tensor::<1>::from_data(&*Vec::from_iter((0..length).map(|_| least + random.f32())), &Device::flex())
             });
             let parameter = Parameter { value, first_moment, second_moment, average: Some(average) };
-            let step = AdamStep { number, learning_rate: 0.1, decay: 0.3, average_rate: 0.2 };
+            let step = AdamStep { factors: Factors::adam(0.1, number), decay: 0.3, average_rate: 0.2 };
             let expected = in_tensors(step, parameter.clone(), gradient.clone());
             let lists = |Parameter { value, first_moment, second_moment, average }| {
                 [value, first_moment, second_moment].into_iter().chain(average)

@@ -2,21 +2,19 @@
 
 use burn::tensor::Device;
 use fastrand::Rng;
+use milscope_core::patches::Optimiser;
 use milscope_core::prediction::EngineKind;
 use milscope_core::profile::Profile;
 use milscope_core::recipe::{Provenance, Recipe};
 use milscope_core::settings::Choices;
 use milscope_core::training::{Epoch, History, Validation};
-use milscope_formats::{Array, Contents, safetensors};
+use milscope_formats::Contents;
 use milscope_models::{Architecture, AttentionMil, Blueprint, ImportError, Notes, convert, import};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::trainer::State;
+use super::ledger::Ledger;
 use super::{Example, Optimisation, Preparer, Trainer};
 use crate::{Engine, Failure, check};
-
-/// The key of the metadata under which a saved course has its [`Bookmark`].
-const KEY: &str = "milscope-course";
 
 /// What is to be trained, and how.
 #[derive(Clone, Debug, Serialize)]
@@ -50,22 +48,8 @@ pub struct Course {
     brief: Brief,
     /// The layers, with the weights that they started from.
     start: Blueprint,
-    trainer: Trainer<AttentionMil>,
+    ledger: Ledger<AttentionMil>,
     device: Device,
-    history: History,
-    /// Of this epoch's steps.
-    losses: Vec<f32>,
-    /// The weights of the best epoch.
-    best: Vec<Vec<f32>>,
-}
-
-/// All of a saved course but its vectors.
-#[derive(Serialize, Deserialize)]
-struct Bookmark {
-    brief: String,
-    history: History,
-    steps: usize,
-    random: u64,
 }
 
 impl Course {
@@ -96,6 +80,7 @@ impl Course {
         let averaging = averaging * brief.slides.iter().sum::<usize>() as f64;
         let decay = |is_attention| weight_decay + if is_attention { attention_decay } else { 0.0 };
         let optimisation = Optimisation {
+            optimiser: Optimiser::Adam,
             learning_rate,
             weight_decays: start.attention_parameters().map(decay).collect(),
             averaging,
@@ -105,15 +90,7 @@ impl Course {
             optimisation,
             Rng::with_seed(brief.seed),
         );
-        Self {
-            best: start.parameters(),
-            brief,
-            start,
-            trainer,
-            device,
-            history: History::default(),
-            losses: Vec::new(),
-        }
+        Self { ledger: Ledger::new(trainer, start.parameters()), brief, start, device }
     }
 
     /// What is being trained.
@@ -123,16 +100,17 @@ impl Course {
 
     /// The epochs that are finished.
     pub fn history(&self) -> &History {
-        &self.history
+        &self.ledger.history
     }
 
     /// Whether the last epoch has been reached, or patience has run out.
     pub fn is_over(&self) -> bool {
-        let (Recipe { epochs, patience, .. }, done) = (&self.brief.recipe, self.history.0.len());
-        let (best, chance) = (self.history.best(), (self.brief.slides.len() as f64).ln());
+        let (Recipe { epochs, patience, .. }, done) =
+            (&self.brief.recipe, self.ledger.history.0.len());
+        let (best, chance) = (self.ledger.history.best(), (self.brief.slides.len() as f64).ln());
         // On large bags nothing may happen for many epochs, until attention finds the rare patches.
         let has_learnt = self
-            .history
+            .history()
             .0
             .iter()
             .filter_map(|epoch| epoch.validation)
@@ -147,47 +125,36 @@ impl Course {
 
     /// The training slides in the order of the next epoch.
     pub fn draw(&mut self) -> Vec<Draw> {
-        let slides = 0..self.brief.slides.iter().sum();
-        let mut draws: Vec<_> =
-            slides.map(|slide| Draw { slide, seed: self.trainer.random.u64(..) }).collect();
-        // `shuffle` would draw other numbers where `usize` has 32 bits, as in a browser.
-        draws.sort_by_key(|draw| draw.seed);
-        draws
+        let draws = self.ledger.draw(self.brief.slides.iter().sum()).into_iter();
+        draws.map(|(slide, seed)| Draw { slide, seed }).collect()
     }
 
     /// Learns from one bag, and gives the loss on it.
     pub async fn step(&mut self, example: Example) -> Result<f32, Failure> {
-        let loss = self.trainer.step(|model| example.loss(model, &self.device)).await?;
-        self.losses.push(loss);
-        Ok(loss)
+        self.ledger.step(|model| example.loss(model, &self.device)).await
     }
 
     /// The gradient of the loss on a bag, in the place of each weight.
     pub async fn gradients(&self, example: Example) -> Result<Blueprint, Failure> {
-        let gradients = self.trainer.gradients(|model| example.loss(model, &self.device)).await?;
+        let gradients =
+            self.ledger.trainer.gradients(|model| example.loss(model, &self.device)).await?;
         Ok(self.start.with_parameters(&gradients))
     }
 
     /// The model as it would be saved now.
     pub async fn candidate(&self) -> Result<Blueprint, Failure> {
-        Ok(self.blueprint(&self.trainer.weights().await?))
+        Ok(self.blueprint(&self.ledger.trainer.weights().await?))
     }
 
     /// Ends an epoch, given how its candidate did.
     pub async fn finish_epoch(&mut self, validation: Option<Validation>) -> Result<Epoch, Failure> {
-        let loss =
-            milscope_core::metrics::mean(self.losses.drain(..).map(f64::from)).unwrap_or_default();
-        let epoch = Epoch { loss, validation };
-        self.history.0.push(epoch);
-        if self.history.best() == self.history.0.len() {
-            self.best = self.trainer.weights().await?;
-        }
-        Ok(epoch)
+        let weights = self.ledger.trainer.weights().await?;
+        Ok(self.ledger.finish_epoch(validation, weights))
     }
 
     /// The model of the best epoch.
     pub fn best(&self) -> Blueprint {
-        self.blueprint(&self.best)
+        self.blueprint(&self.ledger.best)
     }
 
     /// Its model file.
@@ -197,7 +164,7 @@ impl Course {
         encoder: Option<String>,
     ) -> Result<Vec<u8>, ImportError> {
         let Brief { recipe, seed, profile, slides, .. } = self.brief.clone();
-        let provenance = Provenance { recipe, seed, epoch: self.history.best(), slides };
+        let provenance = Provenance { recipe, seed, epoch: self.ledger.history.best(), slides };
         let notes = Notes {
             classes: Some(classes),
             encoder,
@@ -209,32 +176,13 @@ impl Course {
 
     /// All that is needed to go on after the last finished epoch, as safetensors.
     pub async fn save(&self) -> Result<Vec<u8>, Failure> {
-        let State { steps, random, vectors } = self.trainer.state().await?;
-        let bookmark =
-            Bookmark { brief: self.fingerprint(), history: self.history.clone(), steps, random };
-        let numbered = self.best.iter().chain(&vectors).enumerate();
-        let arrays: Contents = numbered
-            .map(|(index, vector)| {
-                (format!("{index:06}"), Array::from_f32(vector, vec![vector.len()]))
-            })
-            .collect();
-        let bookmark = serde_json::to_string(&bookmark).map_err(Failure::device)?;
-        let arrays = arrays.arrays.iter().map(|(name, array)| (name.as_str(), array));
-        safetensors::encode(arrays, (KEY, bookmark)).map_err(Failure::device)
+        self.ledger.save(self.fingerprint()).await
     }
 
     /// Goes on from what [`save`](Self::save) wrote, unless that is damaged or had another brief.
     pub fn resume(mut self, saved: &Contents) -> Option<Self> {
-        let Bookmark { brief, history, steps, random } =
-            serde_json::from_str(saved.text(KEY)?).ok()?;
-        let mut best =
-            saved.arrays.values().map(|array| array.to_f32().ok()).collect::<Option<Vec<_>>>()?;
-        let vectors = best.split_off(self.best.len().min(best.len()));
-        (brief == self.fingerprint()
-            && best.iter().map(Vec::len).eq(self.best.iter().map(Vec::len)))
-        .then_some(())?;
-        self.trainer.restore(&State { steps, random, vectors }, &self.device.clone().inner())?;
-        Some(Self { history, best, ..self })
+        self.ledger.resume(saved, &self.fingerprint(), &self.device.clone().inner())?;
+        Some(self)
     }
 
     /// The profile in it changes with any training slide's features.

@@ -7,7 +7,7 @@ use milscope_core::metrics::LEAST_PROBABILITY;
 use milscope_core::profile::Profile;
 use milscope_core::recipe::Recipe;
 use milscope_core::training::Pooling;
-use milscope_models::{Architecture, AttentionMil};
+use milscope_models::{Architecture, AttentionMil, dropout_mask};
 
 use super::Brief;
 use crate::stream::upload;
@@ -78,7 +78,7 @@ impl Preparer {
             }
         }
         let patches = features.len() / width;
-        let mask = mask(patches * self.architecture.embedding, recipe.dropout, &mut random);
+        let mask = dropout_mask(patches * self.architecture.embedding, recipe.dropout, &mut random);
         Example {
             patches,
             features,
@@ -89,15 +89,6 @@ impl Preparer {
             pooling: self.architecture.pooling,
         }
     }
-}
-
-/// Zeros at `rate`, to the nearest 1/256, among factors that keep the mean at 1.
-fn mask(count: usize, rate: f64, random: &mut Rng) -> Option<Vec<f32>> {
-    let threshold = Some((256.0 * rate).round() as u8).filter(|&threshold| threshold > 0)?;
-    let factor = 256.0 / (256.0 - f32::from(threshold));
-    let mut draws = vec![0; count];
-    random.fill(&mut draws);
-    Some(draws.iter().map(|&draw| f32::from(draw >= threshold) * factor).collect())
 }
 
 impl Example {
@@ -124,18 +115,5 @@ impl Example {
             loss = loss.clamp(-(-LEAST_PROBABILITY).ln_1p(), -LEAST_PROBABILITY.ln());
         }
         loss * self.weight
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn dropout_zeroes_its_share_and_keeps_the_mean() {
-        let mask = mask(40_000, 0.25, &mut Rng::with_seed(1)).unwrap();
-        let zeros = mask.iter().filter(|&&factor| factor == 0.0).count();
-        assert!(zeros.abs_diff(10_000) < 300, "{zeros}");
-        assert!((mask.iter().sum::<f32>() / 40_000.0 - 1.0).abs() < 0.01);
     }
 }

@@ -2,16 +2,18 @@
 //!
 //! A [`Trainer`] fits any burn module to any loss. A [`Course`] is the training of one
 //! attention-MIL model from start to end: it says which bag comes next, is handed that bag, and
-//! keeps the best epoch. A [`Cohort`] has the bags.
+//! keeps the best epoch. A [`Cohort`] has the bags. [`patches`] does the same for a patch classifier.
 
 mod adam;
 mod cohort;
 mod course;
 mod example;
 mod feed;
+mod ledger;
 #[cfg(feature = "live")]
 pub mod live;
 mod parameters;
+pub mod patches;
 mod trainer;
 
 pub use self::cohort::{Cohort, CohortError, Labelled};

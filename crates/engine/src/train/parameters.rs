@@ -18,6 +18,12 @@ pub(super) fn values(module: &impl Module) -> Vec<Tensor<1>> {
     collect.0
 }
 
+/// Gives the parameters other values.
+pub(super) fn replace<M: Module>(module: M, values: impl IntoIterator<Item = Tensor<1>>) -> M {
+    let mut values = values.into_iter();
+    update(module, None, |old, _| values.next().unwrap_or(old))
+}
+
 /// Replaces each parameter by what `update` makes of it and of its gradient, if it has one.
 pub(super) fn update<M: Module>(
     module: M,

@@ -1,9 +1,10 @@
-//! The training step: Adam on any module, with a moving average of the weights.
+//! The training step: Adam or RMSProp on any module, with a moving average of the weights.
 
 use burn::module::Module;
 use burn::tensor::{Device, Tensor, TensorData};
 use fastrand::Rng;
-use milscope_kernels::{AdamStep, Parameter};
+use milscope_core::patches::Optimiser;
+use milscope_kernels::{AdamStep, Factors, Parameter};
 
 use super::{adam, parameters};
 use crate::Failure;
@@ -12,7 +13,9 @@ use crate::stream::fetch;
 /// How weights are changed at each step.
 #[derive(Clone, Debug)]
 pub struct Optimisation {
-    /// Adam's step size.
+    /// The rule.
+    pub optimiser: Optimiser,
+    /// Its step size.
     pub learning_rate: f64,
     /// Of L2 regularisation, which is added to the gradient: one for each parameter, in the order
     /// of the module's fields.
@@ -25,7 +28,8 @@ pub struct Optimisation {
 pub struct Trainer<M> {
     /// Taken out during a step, so that its weights can be changed in place.
     model: Option<M>,
-    optimisation: Optimisation,
+    /// It may be changed between steps, apart from its averaging.
+    pub optimisation: Optimisation,
     /// One for each parameter.
     records: Vec<Record>,
     steps: usize,
@@ -68,7 +72,12 @@ impl<M: Module> Trainer<M> {
         let loss = loss(self.model());
         let gradients = loss.backward();
         self.steps += 1;
-        let Optimisation { learning_rate, ref weight_decays, averaging } = self.optimisation;
+        let Optimisation { optimiser, learning_rate, ref weight_decays, averaging } =
+            self.optimisation;
+        let factors = match optimiser {
+            Optimiser::Adam => Factors::adam(learning_rate, self.steps),
+            Optimiser::RmsProp => Factors::rms_prop(learning_rate),
+        };
         // A plain mean at first, so that the random start is soon forgotten.
         let average_rate = averaging.clamp(1.0, self.steps as f64).recip();
 
@@ -81,8 +90,8 @@ impl<M: Module> Trainer<M> {
             };
             let mut parameter = Parameter { value, first_moment, second_moment, average };
             if let Some(gradient) = gradient {
-                let step = AdamStep { number: self.steps, learning_rate, decay, average_rate };
-                parameter = adam::take(step, parameter, gradient);
+                parameter =
+                    adam::take(AdamStep { factors, decay, average_rate }, parameter, gradient);
             }
             let Parameter { value, first_moment, second_moment, average } = parameter;
             self.records.push(Record { moments: [first_moment, second_moment], average });
@@ -139,10 +148,7 @@ impl<M: Module> Trainer<M> {
                 (value, Record { moments: [first, second], average })
             })
             .unzip();
-        let mut values = values.into_iter();
-        self.model = Some(parameters::update(self.model().clone(), None, |old, _| {
-            values.next().unwrap_or(old)
-        }));
+        self.model = Some(parameters::replace(self.model().clone(), values));
         (self.records, self.steps, self.random) =
             (records, state.steps, Rng::with_seed(state.random));
         Some(())
@@ -156,7 +162,12 @@ impl<M: Module> Trainer<M> {
         })
     }
 
-    fn model(&self) -> &M {
+    /// The number of steps so far.
+    pub(super) fn steps(&self) -> usize {
+        self.steps
+    }
+
+    pub(super) fn model(&self) -> &M {
         self.model.as_ref().expect("no step is under way")
     }
 }

@@ -7,13 +7,9 @@ use milscope_core::settings::Key;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::Result;
 use crate::ImportError;
+use crate::blocks::Result;
 use crate::import::Settings;
-
-/// The ResNets of timm that differ only in their sizes.
-const RESNETS: &str =
-    "resnet18 resnet34 resnet50 resnet101 resnet152 wide_resnet50_2 wide_resnet101_2";
 
 /// The width and the heads of timm's ViTs. The last are DINOv2's giant and UNI2-h.
 const VITS: [(&str, usize, usize); 7] = [
@@ -30,9 +26,6 @@ const VITS: [(&str, usize, usize); 7] = [
 const ARGUMENTS: &str = "channels class_token depth drop_path_rate drop_rate dynamic_img_size embed_dim \
     global_pool img_size in_chans init_values layers mlp_ratio no_embed_class num_classes num_heads \
     patch_size qkv_bias reg_tokens";
-
-type Standard = [[f32; 3]; 2];
-const IMAGENET: Standard = [[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]];
 
 /// The keys of all the files together.
 pub(super) struct Config(Value);
@@ -59,9 +52,10 @@ impl Config {
         }
     }
 
-    pub fn check_resnet(&self) -> Result<()> {
+    /// Fails unless it is of one of timm's `architectures`, or does not say.
+    pub fn check_convolutional(&self, architectures: &str) -> Result<()> {
         self.allow("/model_type", "")?;
-        self.allow("/architecture", RESNETS)?;
+        self.allow("/architecture", architectures)?;
         self.allow("/global_pool", "avg")
     }
 
@@ -102,7 +96,7 @@ impl Config {
         settings: &mut Settings,
     ) -> Result<Preparation> {
         let published = self.published()?;
-        let mut standards = vec![("imagenet", IMAGENET), ("half", [[0.5; 3]; 2])];
+        let mut standards = vec![("imagenet", Preparation::IMAGENET), ("half", [[0.5; 3]; 2])];
         standards.extend(published.map(|own| ("published", [own.mean, own.std])));
         let [mean, std] =
             pick(settings, Key::Normalisation, &standards, published.map(|_| "published"))?;

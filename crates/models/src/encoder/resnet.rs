@@ -4,17 +4,17 @@
 use burn::tensor::Tensor;
 use milscope_core::settings::Key;
 use milscope_kernels::Activation::{self, Identity, Relu};
-use milscope_kernels::Window;
+use milscope_kernels::{BatchNorm, Window};
 
-use super::Result;
 use super::config::Config;
-use super::convolution::{Convolution, Filters};
-use super::tensors::{Reader, Tensors};
 use crate::ImportError;
+use crate::blocks::{Convolution, Filters, Reader, Result, Tensors};
 use crate::import::{Settings, expect};
 use crate::ops::max_pool;
 
-const BATCH_NORM_EPSILON: f32 = 1e-5;
+/// Those of timm's that differ only in their sizes.
+const RESNETS: &str =
+    "resnet18 resnet34 resnet50 resnet101 resnet152 wide_resnet50_2 wide_resnet101_2";
 
 pub(super) struct Plan {
     /// The number of blocks in each stage that the checkpoint has.
@@ -28,7 +28,7 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn read(tensors: &Tensors, config: &Config, settings: &mut Settings) -> Result<Self> {
-        config.check_resnet()?;
+        config.check_convolutional(RESNETS)?;
         let blocks = (1..=4)
             .map(|stage| tensors.count(|block| format!("layer{stage}.{block}.conv1.weight")));
         let blocks = Vec::from_iter(blocks.take_while(|&count| count > 0));
@@ -80,11 +80,9 @@ impl ResNet {
         Ok(Self { stem, blocks })
     }
 
-    pub fn forward(&self, pixels: Tensor<4>) -> Tensor<2> {
-        let stem = max_pool(self.stem.forward(pixels), Window { size: 3, stride: 2, padding: 1 });
-        let maps = self.blocks.iter().fold(stem, |input, block| block.forward(input));
-        let [patches, rows, columns, channels] = maps.dims();
-        maps.reshape([patches, rows * columns, channels]).mean_dim(1).reshape([patches, channels])
+    pub fn maps(&self, pixels: Tensor<4>) -> Tensor<4> {
+        let stem = max_pool(self.stem.forward(pixels), Window::square(3, 2, 1));
+        self.blocks.iter().fold(stem, |input, block| block.forward(input))
     }
 }
 
@@ -131,15 +129,9 @@ fn normalised(
     [size, stride]: [usize; 2],
     activation: Activation,
 ) -> Result<(Convolution, usize)> {
-    let filters = Filters::square(reader, layer.as_ref(), inputs)?;
-    expect(layer.as_ref(), "rows", size, filters.size)?;
+    let window = Window::square(size, stride, size / 2);
+    let filters = Filters::of(reader, layer.as_ref(), inputs, window)?;
+    let filters = filters.normalised(reader, norm.as_ref(), BatchNorm::EPSILON)?;
     let outputs = filters.outputs();
-    let mut part = |part| reader.take(&format!("{}.{part}", norm.as_ref()), [outputs]);
-    let [gain, bias, mean, variance] =
-        [part("weight")?, part("bias")?, part("running_mean")?, part("running_var")?];
-    let terms = (0..outputs).map(|channel| {
-        let scale = gain[channel] / (variance[channel] + BATCH_NORM_EPSILON).sqrt();
-        (scale, bias[channel] - mean[channel] * scale)
-    });
-    Ok((filters.followed_by(terms).sliding(reader, stride, size / 2, activation), outputs))
+    Ok((filters.sliding(reader, window, activation), outputs))
 }

@@ -4,16 +4,14 @@
 
 use burn::tensor::Tensor;
 use burn::tensor::activation::silu;
-use burn::tensor::module::layer_norm;
 use milscope_core::resample::Filter;
 use milscope_core::settings::Key;
 use milscope_kernels::Activation::{Gelu, Identity};
+use milscope_kernels::Window;
 
-use super::Result;
 use super::config::Config;
-use super::convolution::{Convolution, Filters};
-use super::tensors::{Reader, Tensors};
 use crate::ImportError;
+use crate::blocks::{Convolution, Filters, LayerNorm, Reader, Result, Tensors};
 use crate::import::{Settings, expect};
 use crate::ops::attend;
 
@@ -181,7 +179,7 @@ pub(super) struct Vit {
     extra_tokens: Tensor<4>,
     positions: Tensor<4>,
     blocks: Vec<Block>,
-    norm: Norm,
+    norm: LayerNorm,
 }
 
 impl Vit {
@@ -189,8 +187,9 @@ impl Vit {
     pub fn load(plan: &Plan, size: usize, reader: &mut Reader) -> Result<Self> {
         let Plan { names, patch, .. } = *plan;
         expect(names.patches, "rows", patch.min(size), patch)?;
+        let window = Window::square(patch, patch, 0);
         let patches =
-            Filters::square(reader, names.patches, 3)?.sliding(reader, patch, 0, Identity);
+            Filters::of(reader, names.patches, 3, window)?.sliding(reader, window, Identity);
         let [extra_tokens, positions] = plan.start(size / patch, reader)?;
         let block = |index| Block::load(plan, &format!("{}.{index}", names.blocks), reader);
         let blocks = (0..plan.depth.max(1)).map(block).collect::<Result<_>>()?;
@@ -201,7 +200,7 @@ impl Vit {
             extra_tokens,
             positions,
             blocks,
-            norm: Norm::load(plan, names.norm, reader)?,
+            norm: LayerNorm::load(reader, names.norm, plan.width, plan.epsilon)?,
         })
     }
 
@@ -228,7 +227,7 @@ impl Vit {
 }
 
 struct Block {
-    norms: [Norm; 2],
+    norms: [LayerNorm; 2],
     projection: Convolution,
     mixing: Convolution,
     hidden: Convolution,
@@ -267,8 +266,8 @@ impl Block {
         };
         Ok(Self {
             norms: [
-                Norm::load(plan, &name("norm1"), reader)?,
-                Norm::load(plan, &name("norm2"), reader)?,
+                LayerNorm::load(reader, &name("norm1"), width, plan.epsilon)?,
+                LayerNorm::load(reader, &name("norm2"), width, plan.epsilon)?,
             ],
             projection: projection.pointwise(reader, Identity),
             mixing: scaled(reader, names.mixing, width, names.scales[0])?,
@@ -291,26 +290,5 @@ impl Block {
             .iter()
             .fold(hidden, |hidden, gate| hidden * silu(gate.forward(normal.clone())));
         self.output.onto(hidden, Some(tokens))
-    }
-}
-
-struct Norm {
-    gain: Tensor<1>,
-    bias: Tensor<1>,
-    epsilon: f64,
-}
-
-impl Norm {
-    fn load(&Plan { width, epsilon, .. }: &Plan, name: &str, reader: &mut Reader) -> Result<Self> {
-        let mut part = |part| {
-            reader
-                .take(&format!("{name}.{part}"), [width])
-                .map(|values| reader.upload(values, [width]))
-        };
-        Ok(Self { gain: part("weight")?, bias: part("bias")?, epsilon })
-    }
-
-    fn forward(&self, tokens: Tensor<4>) -> Tensor<4> {
-        layer_norm(tokens, self.gain.clone(), Some(self.bias.clone()), self.epsilon)
     }
 }

@@ -71,30 +71,42 @@ pub enum ImportError {
     NoClasses,
 
     #[error(
-        "This file is not a patch encoder that Milscope knows; use a ResNet or a ViT from timm, or \
-         DINOv2 from transformers."
+        "This file is not a patch encoder that Milscope knows; use a ResNet, a VGG, Inception v3 \
+         or a ViT from timm, or DINOv2 from transformers."
     )]
     NoEncoder,
 
     #[error(
         "This {kind} has tensors that are not understood: {tensors}; leaving them out could change \
-         the features, so use an encoder without them."
+         the result, so use a network without them."
     )]
     Unaccounted { kind: String, tensors: String },
 
-    #[error("This encoder lacks {0}, so it is not a plain ResNet or ViT; use one that is.")]
+    #[error("This network lacks {0}, so it is not a plain one of its kind; use one that is.")]
     Lacks(String),
 
-    #[error(
-        "The shape {1:?} of {0} does not fit a plain ResNet or ViT; use an encoder that is one."
-    )]
+    #[error("The shape {1:?} of {0} does not fit a plain network of its kind; use one that is.")]
     Misshapen(String, Vec<usize>),
 
     #[error(
         "This encoder's configuration has {0}, which Milscope does not follow; check that it belongs \
-         to these weights, and that they are a plain ResNet or ViT."
+         to these weights, and that they are a plain network of their kind."
     )]
     Config(String),
+
+    #[error("{kind} needs at least {least} pixels a side, and would get {given}; give it more.")]
+    TooSmall { kind: String, least: usize, given: usize },
+
+    #[error("This classifier cannot have {0}.")]
+    Unsound(&'static str),
+
+    #[error(
+        "This file is not a patch classifier; use a model that `milscope patch train` has written."
+    )]
+    NoClassifier,
+
+    #[error("This patch classifier is for `milscope patch`; bags need an attention-MIL model.")]
+    Classifier,
 
     #[error("This model file was written by a later release of Milscope; update to open it.")]
     Newer,

@@ -23,6 +23,7 @@ use milscope_formats::Contents;
 
 pub use self::error::ImportError;
 use self::model_file::Card;
+pub(crate) use self::model_file::read_card;
 use self::plan::Plan;
 pub(crate) use self::settings::Settings;
 pub(crate) use self::weights::{Weights, expect};

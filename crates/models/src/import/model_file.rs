@@ -9,6 +9,7 @@ use milscope_core::recipe::Provenance;
 use milscope_core::settings::{Choices, Key};
 use milscope_formats::{Contents, safetensors};
 use milscope_kernels::Activation;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::families::FAMILIES;
@@ -42,17 +43,10 @@ pub(super) struct Card {
 
 impl Card {
     pub fn read(checkpoint: &Contents) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u32,
+        if checkpoint.text(Contents::CLASSIFIER).is_some() {
+            return Err(ImportError::Classifier);
         }
-
-        let Some(json) = checkpoint.text(KEY) else { return Ok(Self::default()) };
-        let damaged = |cause: serde_json::Error| ImportError::Card(cause.to_string());
-        match serde_json::from_str::<Version>(json).map_err(damaged)?.format {
-            ..=FORMAT => serde_json::from_str(json).map_err(damaged),
-            _ => Err(ImportError::Newer),
-        }
+        checkpoint.text(KEY).map_or_else(|| Ok(Self::default()), |json| read_card(json, FORMAT))
     }
 
     /// The families that the model can be of.
@@ -77,6 +71,20 @@ impl Card {
             Err(ImportError::ClassNames { classes: count, names: distinct })
         }
     }
+}
+
+/// Reads any kind of card, unless its format is later than the `latest` that is known.
+pub(crate) fn read_card<T: DeserializeOwned>(json: &str, latest: u32) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Version {
+        format: u32,
+    }
+
+    let damaged = |cause: serde_json::Error| ImportError::Card(cause.to_string());
+    if serde_json::from_str::<Version>(json).map_err(damaged)?.format > latest {
+        return Err(ImportError::Newer);
+    }
+    serde_json::from_str(json).map_err(damaged)
 }
 
 /// Encodes the model that `plan` found in `checkpoint`, and that was loaded as `blueprint`.

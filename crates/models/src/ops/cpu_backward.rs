@@ -50,12 +50,33 @@ impl Layer {
         output: FlexTensor,
     ) -> FloatTensor<Autodiff<Flex, C>> {
         let kept = [operands[0].primitive(), operands[1].primitive(), &output].map(Clone::clone);
-        let nodes = operands.each_ref().map(FloatTensor::<Autodiff<Flex, C>>::node);
-        match self.prepare::<C>(nodes).compute_bound().stateful() {
-            OpsKind::Tracked(node) => node.finish(kept, output),
-            OpsKind::UnTracked(node) => node.finish(output),
-        }
+        record::<C, _, OPERANDS>(self, operands, kept, output)
     }
+}
+
+/// Adds an `operation` to the graph, which keeps a `state` for it if any operand needs a gradient.
+pub(super) fn record<C: CheckpointStrategy, B: Backward<Flex, OPERANDS>, const OPERANDS: usize>(
+    operation: B,
+    operands: &[FloatTensor<Autodiff<Flex, C>>; OPERANDS],
+    state: B::State,
+    output: FlexTensor,
+) -> FloatTensor<Autodiff<Flex, C>> {
+    let nodes = operands.each_ref().map(FloatTensor::<Autodiff<Flex, C>>::node);
+    match operation.prepare::<C>(nodes).compute_bound().stateful() {
+        OpsKind::Tracked(node) => node.finish(state, output),
+        OpsKind::UnTracked(node) => node.finish(output),
+    }
+}
+
+/// The gradient of what went into an activation, given that of its `output`.
+pub(super) fn before(activation: Activation, output: &FlexTensor, delta: FlexTensor) -> FlexTensor {
+    if activation == Activation::Identity {
+        return delta;
+    }
+    // A copy only if it is a view, or shared.
+    let mut delta = FlexTensor::from_data(delta.into_data());
+    activation.backward(values(output), delta.storage_mut());
+    delta
 }
 
 impl<const OPERANDS: usize> Backward<Flex, OPERANDS> for Layer {
@@ -69,13 +90,7 @@ impl<const OPERANDS: usize> Backward<Flex, OPERANDS> for Layer {
         _: &mut Checkpointer,
     ) {
         let [input, weight, output] = &ops.state;
-        let mut delta = gradients.consume::<Flex>(&ops.node);
-        if self.0 != Activation::Identity {
-            // A copy only if it is a view, or shared.
-            delta = FlexTensor::from_data(delta.into_data());
-            self.0.backward(values(output), delta.storage_mut());
-        }
-
+        let delta = before(self.0, output, gradients.consume::<Flex>(&ops.node));
         let delta = matrix(&delta);
         let [rows, columns] = delta.shape;
         let ones = Matrix { values: &[1.0], shape: [1, rows], strides: [0, 0] };

@@ -1,6 +1,8 @@
 //! What image networks are made of. Pictures are `[pictures, rows, columns, channels]`, and a
 //! sequence of tokens is a picture of one row.
 
+#[cfg(all(feature = "gpu", feature = "train"))]
+use burn::backend::Autodiff;
 #[cfg(feature = "gpu")]
 use burn::backend::Cube;
 use burn::backend::flex::FlexTensor;
@@ -8,12 +10,12 @@ use burn::backend::ops::ConvOptions;
 use burn::backend::tensor::FloatTensor;
 use burn::backend::{Backend, Dispatch, Flex, TensorMetadata, backend_extension};
 use burn::tensor::{Tensor, TensorData};
-use milscope_kernels::{Activation, Convolution, Images, Window};
+use milscope_kernels::{Activation, BatchNorm, Convolution, Images, Window};
 
 use super::activate;
 use super::cpu::values;
 
-/// `activation(input ∗ weight + bias + shortcut)`, with a weight of `[size, size, inputs, outputs]`.
+/// `activation(input ∗ weight + bias + shortcut)`, with a weight of `[rows, columns, inputs, outputs]`.
 pub(crate) fn convolve(
     input: Tensor<4>,
     (weight, bias): (Tensor<4>, Tensor<1>),
@@ -37,6 +39,26 @@ pub(crate) fn max_pool(input: Tensor<4>, window: Window) -> Tensor<4> {
     Tensor::from_dispatch(Dispatch::largest(input.into_dispatch(), window))
 }
 
+/// Each channel's mean there, in which the padding counts as zeros.
+pub(crate) fn mean_pool(input: Tensor<4>, window: Window) -> Tensor<4> {
+    Tensor::from_dispatch(Dispatch::mean(input.into_dispatch(), window))
+}
+
+/// Normalises each channel by its own [`moments`], as in training.
+pub(crate) fn batch_norm(
+    input: Tensor<4>,
+    [gain, bias]: [Tensor<1>; 2],
+    has_relu: bool,
+) -> Tensor<4> {
+    let (input, gain, bias) = (input.into_dispatch(), gain.into_dispatch(), bias.into_dispatch());
+    Tensor::from_dispatch(Dispatch::normalise(input, gain, bias, has_relu))
+}
+
+/// `[2, channels]`: the mean and the variance of each channel over all pixels.
+pub(crate) fn moments(input: Tensor<4>) -> Tensor<2> {
+    Tensor::from_dispatch(Dispatch::moments(input.into_dispatch()))
+}
+
 /// Self-attention among tokens that each have their queries, their keys and their values.
 pub(crate) fn attend(projected: Tensor<4>, heads: usize) -> Tensor<4> {
     Tensor::from_dispatch(Dispatch::attend(projected.into_dispatch(), heads))
@@ -45,8 +67,8 @@ pub(crate) fn attend(projected: Tensor<4>, heads: usize) -> Tensor<4> {
 const CHANNELS_FIRST: [usize; 4] = [0, 3, 1, 2];
 const CHANNELS_LAST: [usize; 4] = [0, 2, 3, 1];
 
-#[backend_extension(Flex, Cube: cfg(feature = "gpu"))]
-trait Pictorial: Backend {
+#[backend_extension(Flex, Cube: cfg(feature = "gpu"), Autodiff: cfg(feature = "train"))]
+pub(super) trait Pictorial: Backend {
     fn convolve(
         input: FloatTensor<Self>,
         weight: FloatTensor<Self>,
@@ -60,7 +82,7 @@ trait Pictorial: Backend {
         } else {
             let input = Self::float_permute(input, &CHANNELS_FIRST);
             let weight = Self::float_permute(weight, &[3, 2, 0, 1]);
-            let options = ConvOptions::new([window.stride; 2], [window.padding; 2], [1; 2], 1);
+            let options = ConvOptions::new([window.stride; 2], window.padding, [1; 2], 1);
             Self::float_permute(Self::conv2d(input, weight, Some(bias), options), &CHANNELS_LAST)
         };
         activate::<Self>(output, activation)
@@ -81,8 +103,36 @@ trait Pictorial: Backend {
     fn largest(input: FloatTensor<Self>, window: Window) -> FloatTensor<Self> {
         let (input, Window { size, stride, padding }) =
             (Self::float_permute(input, &CHANNELS_FIRST), window);
-        let output = Self::max_pool2d(input, [size; 2], [stride; 2], [padding; 2], [1; 2], false);
+        let output = Self::max_pool2d(input, size, [stride; 2], padding, [1; 2], false);
         Self::float_permute(output, &CHANNELS_LAST)
+    }
+
+    fn mean(input: FloatTensor<Self>, window: Window) -> FloatTensor<Self> {
+        let (input, Window { size, stride, padding }) =
+            (Self::float_permute(input, &CHANNELS_FIRST), window);
+        let output = Self::avg_pool2d(input, size, [stride; 2], padding, true, false);
+        Self::float_permute(output, &CHANNELS_LAST)
+    }
+
+    fn normalise(
+        input: FloatTensor<Self>,
+        gain: FloatTensor<Self>,
+        bias: FloatTensor<Self>,
+        has_relu: bool,
+    ) -> FloatTensor<Self> {
+        let (shape, [_, centred, variance]) = (input.shape(), centre::<Self>(input));
+        let [gain, bias] = [gain, bias].map(|own| Self::float_reshape(own, variance.shape()));
+        let deviation =
+            Self::float_sqrt(Self::float_add_scalar(variance, BatchNorm::EPSILON.into()));
+        let output =
+            Self::float_add(Self::float_mul(centred, Self::float_div(gain, deviation)), bias);
+        Self::float_reshape(if has_relu { Self::relu(output) } else { output }, shape)
+    }
+
+    fn moments(input: FloatTensor<Self>) -> FloatTensor<Self> {
+        let ([_, _, _, channels], [mean, _, variance]) =
+            (input.shape().dims(), centre::<Self>(input));
+        Self::float_reshape(Self::float_cat(vec![mean, variance], 0), [2, channels].into())
     }
 
     fn attend(projected: FloatTensor<Self>, heads: usize) -> FloatTensor<Self> {
@@ -102,8 +152,26 @@ trait Pictorial: Backend {
     }
 }
 
+/// Each channel's mean, the pixels without it, and each channel's variance, all with three axes.
+fn centre<B: Backend>(input: FloatTensor<B>) -> [FloatTensor<B>; 3] {
+    let [pictures, rows, columns, channels] = input.shape().dims();
+    let input = B::float_reshape(input, [pictures * rows, columns, channels].into());
+    // In two steps, each of which has work for many threads.
+    let mean_of = |all| B::float_mean_dim(B::float_mean_dim(all, 0), 1);
+    let mean = mean_of(input.clone());
+    let centred = B::float_sub(input, mean.clone());
+    let variance = mean_of(B::float_mul(centred.clone(), centred.clone()));
+    [mean, centred, variance]
+}
+
 #[cfg(feature = "gpu")]
 impl Pictorial for Cube {}
+
+#[cfg(all(feature = "gpu", feature = "train"))]
+impl<C: burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy> Pictorial
+    for Autodiff<Cube, C>
+{
+}
 
 impl Pictorial for Flex {
     fn convolve(
@@ -138,7 +206,33 @@ impl Pictorial for Flex {
         FlexTensor::from_data(TensorData::new(input.max_pool(window), window.over(shape, shape[3])))
     }
 
+    fn mean(input: FlexTensor, window: Window) -> FlexTensor {
+        let input = input.to_contiguous();
+        let input @ Images { shape, .. } = images(&input);
+        FlexTensor::from_data(TensorData::new(
+            input.mean_pool(window),
+            window.over(shape, shape[3]),
+        ))
+    }
+
+    fn normalise(
+        input: FlexTensor,
+        gain: FlexTensor,
+        bias: FlexTensor,
+        has_relu: bool,
+    ) -> FlexTensor {
+        normalise_on_cpu(&input.to_contiguous(), [&gain, &bias], has_relu).1
+    }
+
+    fn moments(input: FlexTensor) -> FlexTensor {
+        let input = input.to_contiguous();
+        let ones = vec![1.0; images(&input).shape[3]];
+        let BatchNorm { mean, variance, .. } = BatchNorm::of(values(&input), &ones, &ones, false);
+        FlexTensor::from_data(TensorData::new([mean, variance].concat(), [2, ones.len()]))
+    }
+
     fn attend(projected: FlexTensor, heads: usize) -> FlexTensor {
+        let projected = projected.to_contiguous();
         let Images { values, shape: [sequences, _, tokens, thrice] } = images(&projected);
         let output = milscope_kernels::attend(values, [tokens, thrice / 3], heads);
         FlexTensor::from_data(TensorData::new(output, [sequences, 1, tokens, thrice / 3]))
@@ -151,11 +245,22 @@ fn on_cpu(
     window: Window,
     activation: Activation,
 ) -> FlexTensor {
-    let (input, weight, bias) = (input.to_contiguous(), values(weight), values(bias));
+    let [input, weight, bias] = [input, weight, bias].map(FlexTensor::to_contiguous);
+    let (weight, bias) = (values(&weight), values(&bias));
     let layer = Convolution { input: images(&input), window, weight, bias, shortcut, activation };
     FlexTensor::from_data(TensorData::new(layer.compute(), layer.shape()))
 }
 
-fn images(tensor: &FlexTensor) -> Images<'_> {
+pub(super) fn normalise_on_cpu(
+    input: &FlexTensor,
+    [gain, bias]: [&FlexTensor; 2],
+    has_relu: bool,
+) -> (BatchNorm, FlexTensor) {
+    let norm = BatchNorm::of(values(input), values(gain), values(bias), has_relu);
+    let output = TensorData::new(norm.apply(values(input)), images(input).shape);
+    (norm, FlexTensor::from_data(output))
+}
+
+pub(super) fn images(tensor: &FlexTensor) -> Images<'_> {
     Images { values: values(tensor), shape: tensor.layout().shape().dims() }
 }

@@ -7,6 +7,8 @@ mod cpu;
 #[cfg(feature = "train")]
 mod cpu_backward;
 mod images;
+#[cfg(feature = "train")]
+mod images_backward;
 
 #[cfg(all(feature = "gpu", feature = "train"))]
 use burn::backend::Autodiff;
@@ -17,7 +19,7 @@ use burn::backend::{Backend, Dispatch, backend_extension};
 use burn::tensor::Tensor;
 use milscope_kernels::Activation;
 
-pub(crate) use self::images::{attend, convolve, max_pool};
+pub(crate) use self::images::{attend, batch_norm, convolve, max_pool, mean_pool, moments};
 
 /// `[rows, inner]` times `[inner, columns]`.
 pub fn product(left: Tensor<2>, right: Tensor<2>) -> Tensor<2> {

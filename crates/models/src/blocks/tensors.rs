@@ -1,4 +1,4 @@
-//! An encoder's checkpoint, with a record of which tensors have been put to use.
+//! An image network's checkpoint, with a record of which tensors have been put to use.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,17 +12,17 @@ use crate::fingerprint::Fingerprint;
 use crate::import::Weights;
 
 /// The tensors, by their names within the network.
-pub(super) struct Tensors<'a> {
+pub(crate) struct Tensors<'a> {
     checkpoint: &'a Contents,
     prefix: &'a str,
     arrays: BTreeMap<&'a str, &'a Array>,
 }
 
 impl<'a> Tensors<'a> {
-    pub fn of(checkpoint: &'a Contents) -> Result<Self> {
-        let prefix = checkpoint.encoder_prefix().ok_or(ImportError::NoEncoder)?;
+    /// Those whose names start with `prefix`.
+    pub fn of(checkpoint: &'a Contents, prefix: &'a str) -> Self {
         let own = |(name, array): (&'a String, _)| Some((name.strip_prefix(prefix)?, array));
-        Ok(Self { checkpoint, prefix, arrays: checkpoint.arrays.iter().filter_map(own).collect() })
+        Self { checkpoint, prefix, arrays: checkpoint.arrays.iter().filter_map(own).collect() }
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -52,15 +52,17 @@ impl<'a> Tensors<'a> {
             tensors: self,
             device,
             unused: unused.copied().collect(),
+            taken: Vec::new(),
             fingerprint: Fingerprint::default(),
         }
     }
 }
 
-pub(super) struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     pub tensors: &'a Tensors<'a>,
-    device: &'a Device,
+    pub device: &'a Device,
     unused: BTreeSet<&'a str>,
+    pub taken: Vec<(String, Array)>,
     fingerprint: Fingerprint,
 }
 
@@ -79,6 +81,7 @@ impl Reader<'_> {
         let values =
             Weights(checkpoint).vector(&format!("{prefix}{name}"), shape.iter().product())?;
         self.unused.remove(name);
+        self.taken.push((name.to_owned(), self.tensors.arrays[name].clone()));
         self.fingerprint.extend(&values);
         Ok(values)
     }
