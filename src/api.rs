@@ -40,5 +40,9 @@ pub async fn open(files: Vec<JsValue>, settings: JsValue) -> Result<JsValue, JsE
     report.unpaired = outcome.unpaired;
 
     settle().await;
-    Ok(report.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
+    let report = report.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?;
+    if let Some(classified) = outcome.classified {
+        drop(js_sys::Reflect::set(&report, &"classified".into(), &classified));
+    }
+    Ok(report)
 }

@@ -9,6 +9,7 @@
 mod address;
 mod api;
 mod app;
+mod classification;
 mod clock;
 mod cohort;
 mod download;

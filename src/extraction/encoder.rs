@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 use milscope_core::encoder::same;
-use milscope_core::extraction::{EncoderInfo, EncoderRef, Task, Yield};
+use milscope_core::extraction::{EncoderInfo, EncoderRef, Task, Tiling, Yield};
 use milscope_core::file::{Entry, FileRef, Problem, Role};
 use milscope_core::messages::Response;
 use milscope_core::settings::{ACCEPT, Choices, Key};
@@ -23,7 +23,7 @@ pub struct Encoder {
     workspace: Workspace,
     workers: StoredValue<Rc<Encoders>, LocalStorage>,
     turns: StoredValue<Rc<Turns>, LocalStorage>,
-    patch_size: Memo<usize>,
+    tiling: RwSignal<Tiling>,
     files: StoredValue<Vec<Entry>>,
     /// The user's own.
     choices: StoredValue<Choices>,
@@ -37,11 +37,12 @@ impl Encoder {
     pub fn new(
         workspace: Workspace,
         workers: StoredValue<Rc<Encoders>, LocalStorage>,
-        patch_size: Memo<usize>,
+        tiling: RwSignal<Tiling>,
     ) -> Self {
+        let patch_size = Memo::new(move |_| tiling.read().patch_size);
         let (files, choices, current, kept) = Default::default();
         let turns = StoredValue::new_local(Rc::default());
-        let encoder = Self { workspace, workers, turns, patch_size, files, choices, current, kept };
+        let encoder = Self { workspace, workers, turns, tiling, files, choices, current, kept };
         follow(
             move || (patch_size.track(), workspace.model.track()),
             async move |_| encoder.update(async || ()).await,
@@ -164,6 +165,12 @@ impl Encoder {
                 (source, info) = (other, Ok(fitting));
             }
         }
+        // Patches are cut as an encoder was trained on them, until another takes its place.
+        let own = |info: &Result<EncoderInfo, _>| info.as_ref().ok().and_then(|info| info.tiling);
+        if self.current.read_untracked().as_ref().and_then(|(_, old)| own(old)) != own(&info) {
+            let least_tissue = self.tiling.read_untracked().least_tissue;
+            self.tiling.set(Tiling { least_tissue, ..own(&info).unwrap_or_default() });
+        }
         self.workspace
             .encoder
             .set(Some(source.name.as_deref().unwrap_or(source.weights.name()).to_owned()));
@@ -171,7 +178,7 @@ impl Encoder {
     }
 
     async fn describe(self, source: &EncoderRef) -> Result<EncoderInfo, Problem> {
-        let task = Task::Describe(source.clone(), self.patch_size.get_untracked());
+        let task = Task::Describe(source.clone(), self.tiling.read_untracked().patch_size);
         match self.workers.get_value().ask(&task, &source.weights).await? {
             Response::Extracted(Yield::Described(info)) if info.parameters <= MOST_PARAMETERS => {
                 Ok(info)

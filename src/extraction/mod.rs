@@ -1,7 +1,9 @@
-//! From a slide to a bag in the page. All of this is split off the page's code.
+//! From a slide to a bag in the page. All of this, and [classification](crate::classification), is split
+//! off the page's code.
 
 mod encoder;
 mod kept;
+mod pace;
 mod panel;
 mod run;
 mod stage;
@@ -12,21 +14,28 @@ use std::sync::Arc;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use leptos::prelude::*;
+use milscope_core::catalog::Recognised;
+use milscope_core::encoder::same;
 use milscope_core::extraction::{Assignment, Grid, Tiling, TilingError};
-use milscope_core::file::{Entry, FileRef, Problem};
+use milscope_core::file::{Entry, FileRef, Problem, Role};
 use milscope_core::messages::Response;
+use milscope_core::patches::BUILT_IN;
 use milscope_core::settings::Choices;
 use milscope_render::Order;
+use wasm_bindgen::JsValue;
 use wasm_split_helpers::{SplitLoaderError, wasm_split};
 
 use self::encoder::Encoder;
+pub use self::pace::Pace;
 use self::panel::Panel;
 use self::run::Runner;
 use self::stage::Stage;
+use crate::classification::Classification;
+use crate::inspection::View;
 use crate::intake::Intake;
 use crate::reactive::follow;
 use crate::workers::Encoders;
-use crate::workspace::{Extracts, Screen, Workspace};
+use crate::workspace::{Extracts, Screen, Taken, Workspace};
 
 /// Features that the page holds of one slide. Putting their file together takes several times as much.
 const MOST_FEATURES: usize = 64_000_000;
@@ -56,14 +65,14 @@ struct Extraction {
     cut: RwSignal<Option<Cut>>,
     encoder: Encoder,
     runner: Runner,
+    classification: Classification,
 }
 
 impl Extraction {
     fn new(workspace: Workspace) -> Self {
         let (tiling, resolutions, cut): (RwSignal<Tiling>, _, _) = Default::default();
         let workers = StoredValue::new_local(Rc::new(Encoders::new(workspace)));
-        let encoder =
-            Encoder::new(workspace, workers, Memo::new(move |_| tiling.read().patch_size));
+        let encoder = Encoder::new(workspace, workers, tiling);
         let this = Self {
             workspace,
             tiling,
@@ -71,6 +80,7 @@ impl Extraction {
             cut,
             encoder,
             runner: Runner::new(workspace, workers),
+            classification: Classification::new(workspace, workers),
         };
         follow(
             move || workspace.image.get().map(|slide| (this.tiling_of(&slide), slide)),
@@ -86,6 +96,11 @@ impl Extraction {
     fn tiling_of(self, slide: &FileRef) -> Tiling {
         let given = self.resolutions.read().iter().find(|(id, _)| *id == slide.id).map(|own| own.1);
         Tiling { slide_microns_per_px: given, ..self.tiling.get() }
+    }
+
+    async fn use_built_in_encoder(self) -> Result<(), Problem> {
+        let file = self.classification.built_in().await?.file;
+        self.encoder.take_in(vec![Entry { file, role: Role::Encoder }], Choices::new()).await
     }
 
     async fn cut_up(self, slide: FileRef) -> Result<(), Problem> {
@@ -159,6 +174,28 @@ impl Extracts for Extraction {
         }).into_any()
     }
 
+    fn gallery(&self) -> AnyView {
+        self.classification.gallery_screen()
+    }
+
+    fn pane(&self, view: View) -> AnyView {
+        self.classification.pane(view)
+    }
+
+    fn take_patches<'a>(&'a self, recognised: &'a mut Recognised) -> LocalBoxFuture<'a, Taken> {
+        self.classification.take_in(recognised).boxed_local()
+    }
+
+    fn classify(
+        &self,
+        taken: Taken,
+        slide: Option<FileRef>,
+    ) -> LocalBoxFuture<'_, Result<Option<JsValue>, Problem>> {
+        let slide =
+            slide.map(|slide| (untrack(|| self.tiling_of(&slide)).slide_microns_per_px, slide));
+        self.classification.answer_drop(taken, slide).boxed_local()
+    }
+
     fn take_in(
         &self,
         files: Vec<Entry>,
@@ -177,6 +214,12 @@ impl Extracts for Extraction {
                 && !self.runner.is_running()
         };
         let start = async move {
+            let wanted = self.workspace.model.get_untracked().and_then(|model| model.info.encoder);
+            if wanted.is_some_and(|name| same(&name, BUILT_IN))
+                && self.encoder.current.read_untracked().is_none()
+            {
+                self.use_built_in_encoder().await?;
+            }
             if !untrack(is_ready) {
                 return Ok(None);
             } else if let Some(misfit) = untrack(|| self.encoder.misfit()) {

@@ -3,12 +3,12 @@
 use leptos::prelude::*;
 use milscope_core::extraction::{EncoderInfo, Preparation, Tiling, TilingError};
 use milscope_core::file::FileRef;
-use milscope_core::prediction::EngineKind;
 use milscope_core::pyramid::Pyramid;
 use milscope_core::settings::Key;
 use milscope_core::words;
 
-use super::{Cut, Extraction};
+use super::{Cut, Extraction, Pace};
+use crate::classification::MapSection;
 use crate::panels::setting_field;
 use crate::widgets::{check, number, slider};
 
@@ -33,10 +33,13 @@ pub fn Panel(
                 <p class="hint">{facts}</p>
                 <Progress extraction />
             </section>
-            <fieldset class="details" disabled=move || extraction.runner.is_running()>
-                <Patches extraction slide pyramid />
-                <Encoder extraction />
-            </fieldset>
+            <div class="details">
+                <MapSection classification=extraction.classification slide=slide.clone() />
+                <fieldset disabled=move || extraction.runner.is_running()>
+                    <Patches extraction slide pyramid />
+                    <Encoder extraction />
+                </fieldset>
+            </div>
         </aside>
     }
 }
@@ -58,19 +61,12 @@ fn Progress(extraction: Extraction) -> impl IntoView {
         let run = run.as_ref()?;
         let other =
             Some(&run.assignment.slide).filter(|&own| workspace.image.read().as_ref() != Some(own));
-        let parts = [
-            other.map(|slide| slide.name().to_owned()),
-            counts.get().map(|(done, all)| {
-                format!("{} of {}", words::grouped(done as u64), words::patches(all))
-            }),
-            run.time_left()
-                .filter(|_| is_running.get())
-                .map(|time| format!("{} left", words::wait(time))),
-            (run.engine() == EngineKind::WebGpu).then(|| "with WebGPU".to_owned()),
-        ];
-        Some(Vec::from_iter(parts.into_iter().flatten()).join(" · "))
+        let pace = if is_running.get() { run.pace } else { Pace::default() };
+        let name = other.map(|slide| format!("{} · ", slide.name())).unwrap_or_default();
+        Some(name + &pace.describe(counts.get()?, run.engine()))
     };
-    let next = move || match (extraction.plan(), extraction.current_cut()) {
+    let next = move || {
+        match (extraction.plan(), extraction.current_cut()) {
         (Some((.., Err(cause))), _) => cause,
         (Some(_), _) if !can_resume() && counts.get().is_some_and(|(done, _)| done > 0) => {
             "This discards the unfinished run, which had another slide or other settings."
@@ -81,10 +77,11 @@ fn Progress(extraction: Extraction) -> impl IntoView {
         }
         (None, Some(Cut { grid: Err(_), .. })) => "Check the patches below.".to_owned(),
         (None, _) if encoder.current.read().is_none() => {
-            "Drop an encoder to make features of this slide, or features that you have.".to_owned()
+            "For a map of attention, this slide needs features. Drop them, or choose an encoder below.".to_owned()
         }
         (None, _) if encoder.ready().is_none() => "Check the encoder below.".to_owned(),
         _ => String::new(),
+    }
     };
     view! {
         <div class="pace" hidden=move || !is_running.get() && !can_resume()>
@@ -180,19 +177,43 @@ fn Encoder(extraction: Extraction) -> impl IntoView {
         let fields = settings
             .into_iter()
             .map(|own| setting_field(own, move |key, value| encoder.choose(key, value)));
-        let is_kept = Memo::new(move |_| encoder.kept.read().as_ref() == Some(&source.weights));
+        let weights = source.weights.clone();
+        let is_kept = Memo::new(move |_| encoder.kept.read().as_ref() == Some(&weights));
         let keep = move |on| leptos::task::spawn_local(encoder.keep(on));
         view! {
             <p><strong class="name">{extraction.workspace.encoder}</strong></p>
             {summary.map(|text| view! { <p class="hint">{text}</p> })}
             {move || problem.clone().or_else(|| encoder.misfit()).map(|text| view! { <p class="caution">{text}</p> })}
             {fields.collect_view()}
-            {check("Keep it in this browser", move || is_kept.get(), keep)}
+            {match extraction.classification.caveat_of_built_in(&source.weights) {
+                Some(caveat) => view! { <p class="hint">{caveat}</p> }.into_any(),
+                None => check("Keep it in this browser", move || is_kept.get(), keep),
+            }}
             <p class="hint" hidden=move || !is_kept.get()>"Kept on this device for your next visit."</p>
         }
         .into_any()
     };
-    view! { <section><h3>"Encoder"</h3> {details}</section> }
+    let is_built_in = move || {
+        let current = encoder.current.read();
+        current.as_ref().is_some_and(|(own, _)| {
+            extraction.classification.caveat_of_built_in(&own.weights).is_some()
+        })
+    };
+    let use_built_in = move |_| {
+        leptos::task::spawn_local(async move {
+            extraction
+                .use_built_in_encoder()
+                .await
+                .unwrap_or_else(|problem| extraction.workspace.note(problem));
+        });
+    };
+    view! {
+        <section>
+            <h3>"Encoder"</h3>
+            {details}
+            <button class="button" hidden=is_built_in on:click=use_built_in>"Use the built-in encoder"</button>
+        </section>
+    }
 }
 
 fn summary(EncoderInfo { kind, features, preparation, .. }: &EncoderInfo) -> String {

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures::future::{AbortHandle, abortable};
 use js_sys::Array;
 use leptos::ev;
 use leptos::prelude::*;
-use milscope_core::extraction::{Assignment, EncoderInfo, Grid, Yield};
+use milscope_core::extraction::{Assignment, EncoderInfo, Grid, Task, Yield};
 use milscope_core::file::Problem;
 use milscope_core::messages::Response;
 use milscope_core::model::ModelRef;
@@ -18,7 +17,7 @@ use milscope_core::naming::stem;
 use milscope_core::prediction::EngineKind;
 use web_sys::File;
 
-use crate::clock::now;
+use super::Pace;
 use crate::intake::{Intake, NamedFile, made};
 use crate::workers::Encoders;
 use crate::workspace::{MadeBag, Workspace};
@@ -28,8 +27,7 @@ pub struct Run {
     pub grid: Arc<Grid>,
     /// By their first patch.
     pub batches: BTreeMap<usize, Batch>,
-    /// When the first batch since the last start was finished, and how many patches were then done.
-    since: Option<(Duration, usize)>,
+    pub pace: Pace,
 }
 
 pub struct Batch {
@@ -49,15 +47,6 @@ impl Run {
     pub fn engine(&self) -> EngineKind {
         let mut engines = self.batches.values().map(|batch| batch.engine);
         engines.find(|&engine| engine != EngineKind::Cpu).unwrap_or_default()
-    }
-
-    /// At the pace so far, once there is one.
-    pub fn time_left(&self) -> Option<Duration> {
-        let ((start, before), done) = (self.since?, self.done());
-        let elapsed = now().saturating_sub(start);
-        (done > before && elapsed.as_secs() >= 1).then(|| {
-            elapsed.mul_f64((self.grid.corners.len() - done) as f64 / (done - before) as f64)
-        })
     }
 
     fn missing(&self) -> Vec<Range<usize>> {
@@ -117,20 +106,19 @@ impl Runner {
         }
         let earlier = self.run.write().take().filter(|run| run.assignment == assignment);
         let batches = earlier.map(|run| run.batches).unwrap_or_default();
-        let run = Run { assignment: assignment.clone(), grid, batches, since: None };
+        let run = Run { assignment: assignment.clone(), grid, batches, pace: Pace::default() };
         let (missing, workers) = (run.missing(), self.workers.get_value());
         self.run.set(Some(run));
 
         let (work, handle) = abortable(async {
-            let shift = workers.shift(&assignment);
+            let shift = workers.shift(&assignment.slide);
+            let task = |patches| Task::Encode(assignment.clone(), patches, model());
             shift
-                .encode(missing, parameters, model, |patches, model, encoded| {
-                    self.add(patches, model, encoded);
-                })
+                .share(missing, parameters, task, |_, task, response| self.add(task, response))
                 .await?;
             let too_large = || assignment.slide.problem("The browser has no room for this bag.");
             let Response::Written(bytes) =
-                shift.pack(&self.features().ok_or_else(too_large)?).await?
+                shift.pack(assignment.clone(), &self.features().ok_or_else(too_large)?).await?
             else {
                 return Err(too_large());
             };
@@ -157,16 +145,16 @@ impl Runner {
         Ok(Some(Intake { files: vec![bag.into(), slide], ..Intake::default() }))
     }
 
-    fn add(self, patches: Range<usize>, model: Option<ModelRef>, encoded: Yield) {
-        if let (Yield::Encoded { features, scores, engine }, Some(run)) =
-            (encoded, &mut *self.run.write())
+    fn add(self, task: Task, response: Response) {
+        if let (Task::Encode(_, patches, model), Some(run)) = (task, &mut *self.run.write())
+            && let Response::Extracted(Yield::Encoded { features, scores, engine }) = response
             && let Some(features) = made("", &features)
         {
             run.batches.insert(
                 patches.start,
                 Batch { patches, features, scores: model.zip(scores), engine },
             );
-            run.since = run.since.or(Some((now(), run.done())));
+            run.pace.note(run.done());
         }
     }
 

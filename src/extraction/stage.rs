@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use milscope_core::attention::Attention;
 use milscope_core::colour::SELECTED;
 use milscope_core::file::FileRef;
+use milscope_core::geometry::Transform;
 use milscope_core::layout::Layout;
 use milscope_core::messages::Response;
 use milscope_core::picture::Alignment;
@@ -17,9 +18,10 @@ use milscope_render::{Layer, Order};
 use super::Extraction;
 use crate::clock::sleep;
 use crate::inspection::{Drawing, Lens};
+use crate::keys;
 use crate::reactive::{follow, shared};
 use crate::scan::Scan;
-use crate::viewer::{BareMap, Ink, LegendView, zoom_buttons};
+use crate::viewer::{BareMap, Ink, LegendView, map_switch, zoom_buttons};
 use crate::widgets::check;
 
 /// Painting takes a core from the workers.
@@ -55,7 +57,12 @@ pub fn Stage(
     let alignment = Memo::new(move |_| {
         Some(Alignment::of_slide(pyramid.read().as_ref()?.size(), microns.get()))
     });
+    let (file, classification) = (slide.clone(), extraction.classification);
+    let classified = classification.follow_slide(slide.clone(), move || {
+        Some((extraction.tiling_of(&file).slide_microns_per_px, Transform::scaling(1.0)))
+    });
     let underlay = Scan::new(workspace, slide, lens, alignment).underlay();
+    keys::on_key(move |_, event| keys::steer(lens, event));
 
     let (is_shown, layers) = (RwSignal::new(true), RwSignal::new([None, None]));
     follow(
@@ -74,21 +81,27 @@ pub fn Stage(
             }
         },
     );
+    let is_mapped = workspace.is_map_wanted;
+    let shown = move || match (is_mapped.get(), is_shown.get()) {
+        (true, _) => [None, classified.get()],
+        (false, true) => layers.get(),
+        (false, false) => [None, None],
+    };
     let [grid, colours] = [0, 1].map(|index| {
-        Memo::new(move |_| {
-            layers.read()[index]
-                .clone()
-                .filter(|_| is_shown.get())
-                .map(|(layer, layout)| Ink(layer, layout))
-        })
+        Memo::new(move |_| shown()[index].clone().map(|(layer, layout)| Ink(layer, layout)))
     });
     let legend = Memo::new(move |_| {
-        layers.read().iter().flatten().next_back().map(|(layer, _)| layer.legend().clone())
+        shown().iter().flatten().next_back().map(|(layer, _)| layer.legend().clone())
     });
+    let show_patches = move |on: bool| {
+        is_shown.set(on);
+        is_mapped.set(false);
+    };
     view! {
         <section class="stage viewer extraction" aria-label="Slide">
             <div class="toolbar">
-                {check("Patches", move || is_shown.get(), move |on| is_shown.set(on))}
+                {check("Patches", move || is_shown.get() && !is_mapped.get(), show_patches)}
+                {map_switch(workspace)}
                 <span class="tools"></span>
                 {zoom_buttons(move || lens, move || lens.fit())}
             </div>

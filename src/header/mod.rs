@@ -24,6 +24,11 @@ pub fn Header(
     let screens = [
         (Screen::Slide, "Slide", "One slide's map (T)"),
         (Screen::Cohort, "Cohort", "All slides in a table (T)"),
+        (
+            Screen::Patches,
+            "Patches",
+            "Classify single patches, and see where the classifier looked",
+        ),
         (Screen::Train, "Train", "Train a model here, on synthetic slides, real ones or your own"),
         (Screen::Learn, "Learn", "A short lesson on attention MIL"),
     ];

@@ -24,6 +24,8 @@ pub enum PaneKind {
     Model(ModelRef),
     Mean,
     Spread,
+    /// What a patch classifier makes of the slide, in cells of its own.
+    Classified,
 }
 
 #[derive(Clone, Copy)]
@@ -88,6 +90,8 @@ impl Layers {
                 }
                 _ => {}
             }
+            let is_wanted = subject.workspace.is_map_wanted.get() && subject.has_slide();
+            panes.extend((is_wanted && own.layout.is_some()).then_some(PaneKind::Classified));
             panes
         });
         Self {
@@ -113,6 +117,7 @@ impl Layers {
                 let other = self.comparison.result(model)?;
                 shade(&other, pinned(self.subject, self.choice.get()).fitted_to(&other))
             }
+            PaneKind::Classified => None,
             PaneKind::Mean => Some(Arc::clone(&self.ensemble.get()?[0])),
             PaneKind::Spread => Some(Arc::clone(&self.ensemble.get()?[1])),
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use milscope_core::look::Look;
 use milscope_core::messages::{Finding, Probe};
+use milscope_core::naming::is_plain_picture;
 use milscope_core::prediction::{self, Prediction};
 use milscope_core::what_if::{Outputs, Selection};
 use milscope_core::work::Sheet;
@@ -67,6 +68,11 @@ impl Subject {
     pub fn edit(self, change: impl FnOnce(&mut Sheet)) {
         let own = self.computed();
         self.workspace.edit(|work| change(work.sheet_mut(&own.name, own.patches())));
+    }
+
+    /// Whether its picture may be the slide itself.
+    pub fn has_slide(self) -> bool {
+        self.computed().picture.as_ref().is_some_and(|file| !is_plain_picture(file))
     }
 
     /// Whether a question can be asked of this result.

@@ -21,3 +21,4 @@ pub use self::notices::Notices;
 pub use self::setting::setting_field;
 pub use self::status::{StatusBar, Working};
 pub use self::tile::patch_thumbnail;
+pub use self::verdict::class_bars;

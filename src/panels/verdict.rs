@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use milscope_core::metrics::most_probable;
 use milscope_core::prediction::{Prediction, Subject};
 use milscope_core::words;
 
@@ -44,21 +45,26 @@ pub fn Verdict(prediction: Arc<Prediction>) -> impl IntoView {
 }
 
 fn classes(prediction: &Prediction) -> Option<impl IntoView + use<>> {
-    let (model, (top, _)) = (prediction.model()?, prediction.top_class()?);
-    let mut classes: Vec<_> = prediction.probabilities()?.into_iter().enumerate().collect();
+    let model = prediction.model()?;
+    Some(class_bars(prediction.probabilities()?, |class| model.class_title(class)))
+}
+
+/// The likeliest classes, each with its `title` and its probability.
+pub fn class_bars(probabilities: Vec<f32>, title: impl Fn(usize) -> String) -> AnyView {
+    let top = most_probable(&probabilities).map(|(class, _)| class);
+    let mut classes: Vec<_> = probabilities.into_iter().enumerate().collect();
     classes.sort_by(|a, b| b.1.total_cmp(&a.1));
     let rows = classes.into_iter().take(LISTED).map(|(class, probability)| {
         view! {
-            <li class:top-class={class == top}>
-                <span>{model.class_title(class)}</span>
+            <li class:top-class={Some(class) == top}>
+                <span>{title(class)}</span>
                 {bar(probability)}
                 <span class="figure">{words::probability(probability)}</span>
             </li>
         }
     });
-    Some(
-        view! { <ul class="classes" aria-label="Probability of each class">{rows.collect_view()}</ul> },
-    )
+    view! { <ul class="classes" aria-label="Probability of each class">{rows.collect_view()}</ul> }
+        .into_any()
 }
 
 fn truth(prediction: &Prediction) -> Option<impl IntoView + use<>> {

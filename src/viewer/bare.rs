@@ -1,4 +1,4 @@
-//! A slide without a result: it can only be panned and zoomed.
+//! A slide without a bag's patches: it can only be panned and zoomed.
 
 use leptos::html::Div;
 use leptos::prelude::*;
@@ -11,7 +11,6 @@ use super::pane::measure;
 use super::plate::Ink;
 use super::surface::Surface;
 use crate::inspection::Lens;
-use crate::keys;
 
 /// Two layers over `underlay`.
 #[component]
@@ -23,7 +22,6 @@ pub fn BareMap(
 ) -> impl IntoView {
     let (map, gesture) = (NodeRef::<Div>::new(), StoredValue::new(Gesture::default()));
     let pixel_ratio = measure(map, lens.viewport);
-    keys::on_key(move |_, event| keys::steer(lens, event));
 
     let press = move |event: PointerEvent| {
         if let (0 | 1, Some(element)) = (event.button(), map.get_untracked()) {

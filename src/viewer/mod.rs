@@ -25,8 +25,9 @@ use self::pane::Pane;
 pub use self::plate::{Ink, css_transform};
 use self::ranked::Ranked;
 use self::toolbar::Toolbar;
-pub use self::toolbar::zoom_buttons;
-use crate::inspection::View;
+pub use self::toolbar::{map_switch, zoom_buttons};
+use crate::inspection::{PaneKind, View};
+use crate::widgets::on_demand;
 
 /// The middle of the page: maps where there are coordinates, and a ranking where there are none.
 #[component]
@@ -37,13 +38,18 @@ pub fn Viewer(view: View) -> impl IntoView {
         count @ ..=3 => count,
         count => count.div_ceil(count.isqrt()),
     };
+    let pane = move |kind| match kind {
+        PaneKind::Classified => on_demand(async move || {
+            view.workspace.extraction().await.map(|part| ViewFn::from(move || part.pane(view)))
+        })
+        .into_any(),
+        kind => view! { <Pane view kind /> }.into_any(),
+    };
     let maps = move || {
         view! {
             <Caveat view />
             <div class="panes" style=("--columns", move || columns().to_string())>
-                <For each=move || panes.get() key=Clone::clone let:kind>
-                    <Pane view kind />
-                </For>
+                <For each=move || panes.get() key=Clone::clone children=pane />
                 <Readout view />
             </div>
             <OutlineKey view />

@@ -7,7 +7,8 @@ use milscope_core::shading::Measure;
 use super::display;
 use crate::inspection::{Lens, Tool, View};
 use crate::keys::ZOOM_STEP;
-use crate::widgets::{Menu, on_demand, picker, segmented};
+use crate::widgets::{Menu, check, on_demand, picker, segmented};
+use crate::workspace::Workspace;
 
 /// What is shown, how it looks, and what the pointer does.
 #[component]
@@ -18,6 +19,7 @@ pub fn Toolbar(view: View) -> impl IntoView {
         <div class="toolbar">
             {of_map(layers)}
             {subjects(view)}
+            {move || (has_map.get() && view.subject.has_slide()).then(|| map_switch(view.workspace))}
             {of_map(tools)}
             {of_map(zoom)}
             {of_map(|view| view! { <Menu title="Display">{on_demand(async move || display::settings(view).await)}</Menu> }.into_any())}
@@ -106,6 +108,11 @@ fn tools(view: View) -> AnyView {
 fn zoom(view: View) -> AnyView {
     let fit = move || [view.lens, view.likeness.lens].into_iter().for_each(Lens::fit);
     zoom_buttons(move || view.main_lens(), fit)
+}
+
+/// Shows or hides what a patch classifier makes of the slide.
+pub fn map_switch(Workspace { is_map_wanted, .. }: Workspace) -> AnyView {
+    check("Tumour map", move || is_map_wanted.get(), move |on| is_map_wanted.set(on))
 }
 
 pub fn zoom_buttons(lens: impl Fn() -> Lens + Copy + 'static, fit: impl Fn() + 'static) -> AnyView {

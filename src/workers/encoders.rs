@@ -1,4 +1,4 @@
-//! The workers that encode a slide's patches, each taking the next batch when it is free.
+//! The workers that encode or classify patches, each taking the next batch when it is free.
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -6,10 +6,9 @@ use std::rc::Rc;
 
 use futures::future::try_join_all;
 use js_sys::Map;
-use milscope_core::extraction::{Assignment, Task, Yield};
+use milscope_core::extraction::{Assignment, Task};
 use milscope_core::file::{FileRef, Problem};
 use milscope_core::messages::{Message, Response};
-use milscope_core::model::ModelRef;
 use web_sys::File;
 
 use super::adapter;
@@ -27,12 +26,15 @@ pub struct Encoders {
     workspace: Workspace,
     cpu: Rc<Program>,
     gpu: Rc<Program>,
+    /// For short tasks.
+    desk: Post,
 }
 
 /// Some workers, which are stopped when this is dropped.
 pub struct Shift<'a> {
     encoders: &'a Encoders,
-    assignment: &'a Assignment,
+    /// What a crash is blamed on.
+    subject: &'a FileRef,
     /// Those that have finished without failing.
     posts: RefCell<Vec<Post>>,
 }
@@ -40,17 +42,22 @@ pub struct Shift<'a> {
 impl Encoders {
     /// No worker is fetched until it is needed.
     pub fn new(workspace: Workspace) -> Self {
-        let cpu = Program::for_cpu("worker-extract", "worker-extract-relaxed");
-        Self { workspace, cpu: Rc::new(cpu), gpu: Rc::new(Program::new("worker-extract-gpu")) }
+        let cpu = Rc::new(Program::for_cpu("worker-extract", "worker-extract-relaxed"));
+        Self {
+            workspace,
+            desk: Post::new(Rc::clone(&cpu)),
+            cpu,
+            gpu: Rc::new(Program::new("worker-extract-gpu")),
+        }
     }
 
     /// Has a worker of its own do a short task. Whatever goes wrong with that is blamed on `file`.
     pub async fn ask(&self, task: &Task, file: &FileRef) -> Result<Response, Problem> {
-        blaming(file, self.call(&Post::new(Rc::clone(&self.cpu)), task, None).await)
+        blaming(file, self.call(&self.desk, task, None).await)
     }
 
-    pub fn shift<'a>(&'a self, assignment: &'a Assignment) -> Shift<'a> {
-        Shift { encoders: self, assignment, posts: RefCell::default() }
+    pub fn shift<'a>(&'a self, subject: &'a FileRef) -> Shift<'a> {
+        Shift { encoders: self, subject, posts: RefCell::default() }
     }
 
     /// The error is the cause of a crash.
@@ -70,14 +77,14 @@ impl Encoders {
 }
 
 impl Shift<'_> {
-    /// Encodes some `batches`, with an encoder of so many `parameters` and the `model` of the moment.
+    /// Has the `task` of each of some `batches` done, by a network of so many `parameters`.
     /// A GPU is one worker among the others, so that it can only make them faster.
-    pub async fn encode(
+    pub async fn share(
         &self,
         mut batches: Vec<Range<usize>>,
         parameters: usize,
-        model: impl Fn() -> Option<ModelRef>,
-        finished: impl Fn(Range<usize>, Option<ModelRef>, Yield),
+        task: impl Fn(Range<usize>) -> Task,
+        finished: impl Fn(Range<usize>, Task, Response),
     ) -> Result<(), Problem> {
         batches.reverse();
         let (waiting, failure) = (RefCell::new(batches), RefCell::new(String::new()));
@@ -85,14 +92,13 @@ impl Shift<'_> {
         let work = async |program: &Rc<Program>| {
             let post = Post::new(Rc::clone(program));
             while let Some(batch) = next() {
-                let model = model();
-                let task = Task::Encode(self.assignment.clone(), batch.clone(), model.clone());
+                let task = task(batch.clone());
                 match self.encoders.call(&post, &task, None).await {
-                    Ok(Response::Extracted(encoded)) => finished(batch, model, encoded),
                     Ok(Response::Refused(problem)) => return Err(problem),
-                    other => {
+                    Ok(response) => finished(batch, task, response),
+                    Err(cause) => {
                         waiting.borrow_mut().push(batch);
-                        failure.replace(other.err().unwrap_or_default());
+                        failure.replace(cause);
                         return Ok(());
                     }
                 }
@@ -119,15 +125,15 @@ impl Shift<'_> {
                 return Ok(());
             }
         }
-        Err(crashed(&self.assignment.slide, &failure.take()))
+        Err(crashed(self.subject, &failure.take()))
     }
 
     /// The bag's file, given all the features.
-    pub async fn pack(self, features: &File) -> Result<Response, Problem> {
+    pub async fn pack(self, assignment: Assignment, features: &File) -> Result<Response, Problem> {
         let post =
             self.posts.take().pop().unwrap_or_else(|| Post::new(Rc::clone(&self.encoders.cpu)));
-        let file = FileRef::new(u32::MAX as usize, &self.assignment.slide.path);
-        let task = Task::Pack(self.assignment.clone(), file.clone());
+        let file = FileRef::new(u32::MAX as usize, &self.subject.path);
+        let task = Task::Pack(assignment, file.clone());
         blaming(&file, self.encoders.call(&post, &task, Some((&file, features))).await)
     }
 }

@@ -1,25 +1,43 @@
-//! Slides that have no bag yet, and the bags that the page makes of them.
+//! Patches, slides that have no bag yet, and the bags that the page makes of those.
 
 use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
 use leptos::prelude::*;
-use milscope_core::catalog::{Catalog, SlideFiles};
+use milscope_core::catalog::{Catalog, Recognised, SlideFiles};
 use milscope_core::file::{Entry, FileRef, Problem, Role};
 use milscope_core::naming::is_tiff;
 use milscope_core::settings::Choices;
+use wasm_bindgen::JsValue;
 use wasm_split_helpers::SplitLoaderError;
 use web_sys::File;
 
 use super::{Screen, Workspace};
 use crate::download::download_file;
+use crate::inspection::View;
 use crate::intake::Intake;
 use crate::widgets::NOT_FETCHED;
 
-/// The part of the page that makes bags, whose code is fetched when it is first needed.
+/// The part of the page that runs networks on pictures, whose code is fetched when it is first needed.
 pub trait Extracts: Send + Sync {
     /// What stands in the place of a result.
     fn view(&self) -> AnyView;
+
+    /// The screen for patches.
+    fn gallery(&self) -> AnyView;
+
+    /// A patch classifier's map, to stand beside a result's.
+    fn pane(&self, view: View) -> AnyView;
+
+    /// Takes any classifier and any patches out of a drop.
+    fn take_patches<'a>(&'a self, recognised: &'a mut Recognised) -> LocalBoxFuture<'a, Taken>;
+
+    /// Classifies what that calls for, given any slide that came alone, and gives the report.
+    fn classify(
+        &self,
+        taken: Taken,
+        slide: Option<FileRef>,
+    ) -> LocalBoxFuture<'_, Result<Option<JsValue>, Problem>>;
 
     /// Takes in the files of an encoder, and settings for it.
     fn take_in(
@@ -33,6 +51,18 @@ pub trait Extracts: Send + Sync {
         &self,
         slide: FileRef,
     ) -> LocalBoxFuture<'_, Result<Option<Intake>, Problem>>;
+}
+
+/// What a drop has brought for classifying.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Taken {
+    #[default]
+    Nothing,
+    /// Just that.
+    Classifier,
+    /// A slide with a classifier, or on the screen for patches.
+    Slide,
+    Patches,
 }
 
 /// A bag that the page has made.
@@ -51,6 +81,7 @@ pub(super) struct Arrivals {
     pub slides: Vec<FileRef>,
     pub encoder: Vec<Entry>,
     pub choices: Choices,
+    pub taken: Taken,
 }
 
 impl Arrivals {
@@ -74,7 +105,7 @@ impl Arrivals {
         }
         let encoder = of(&[Role::Encoder, Role::EncoderConfig])
             .filter(|own| has_encoder || !own.file.came_with_folder);
-        Self { slides, encoder: encoder.cloned().collect(), choices }
+        Self { slides, encoder: encoder.cloned().collect(), choices, taken: Taken::Nothing }
     }
 }
 
@@ -85,7 +116,27 @@ impl Workspace {
         self.go_to(Screen::Slide);
     }
 
-    /// The part that makes bags.
+    /// Takes any classifier and any patches out of a drop, fetching the code for that only if there may be some.
+    pub(super) async fn take_patches(self, recognised: &mut Recognised) -> Taken {
+        let count = |roles: &[Role]| {
+            recognised.entries.iter().filter(|own| roles.contains(&own.role)).count()
+        };
+        let is_in_gallery = self.place.read_untracked().view == Screen::Patches;
+        let are_loose = count(&[Role::Bag, Role::Scores, Role::Encoder, Role::Model]) == 0
+            && (is_in_gallery || count(&[Role::Picture]) > 1);
+        if !are_loose && count(&[Role::Classifier, Role::Patches]) == 0 {
+            return Taken::Nothing;
+        }
+        let Ok(part) = self.extraction().await else {
+            recognised
+                .problems
+                .extend(recognised.entries.first().map(|own| own.file.problem(NOT_FETCHED)));
+            return Taken::Nothing;
+        };
+        part.take_patches(recognised).await
+    }
+
+    /// The part that runs networks on pictures.
     pub async fn extraction(self) -> Result<Arc<dyn Extracts>, SplitLoaderError> {
         let backstage = self.backstage();
         let mut part = backstage.extraction.lock().await;
@@ -114,8 +165,14 @@ impl Workspace {
     /// Sees to what a drop has brought. A slide that came alone may give more files to open.
     pub(super) async fn receive(
         self,
-        Arrivals { slides, encoder, choices }: Arrivals,
+        Arrivals { slides, encoder, choices, taken }: Arrivals,
+        classified: &mut Option<JsValue>,
     ) -> Result<Option<Intake>, Problem> {
+        if taken != Taken::Nothing
+            && let Ok(part) = self.extraction().await
+        {
+            *classified = part.classify(taken, slides.first().cloned()).await?;
+        }
         let Some(first) = slides.first().or(encoder.first().map(|entry| &entry.file)) else {
             return Ok(None);
         };

@@ -31,7 +31,7 @@ use milscope_core::work::Work;
 use milscope_render::Thumbnail;
 use web_sys::File;
 
-pub use self::images::{Extracts, MadeBag};
+pub use self::images::{Extracts, MadeBag, Taken};
 pub use self::models::{Model, Question};
 pub use self::place::{Place, Screen, Tab};
 use self::recent::Recent;
@@ -101,6 +101,8 @@ pub struct Workspace {
     pub image: RwSignal<Option<FileRef>>,
     /// What the encoder in use is called.
     pub encoder: RwSignal<Option<String>>,
+    /// Whether a slide is shown with a patch classifier's map.
+    pub is_map_wanted: RwSignal<bool>,
     pub made_bags: RwSignal<Vec<MadeBag>>,
     /// What went wrong since the user last acted.
     pub notices: RwSignal<Vec<Problem>>,
@@ -163,6 +165,7 @@ impl Workspace {
             shown: RwSignal::default(),
             image: RwSignal::default(),
             encoder: RwSignal::default(),
+            is_map_wanted: RwSignal::default(),
             made_bags: RwSignal::default(),
             notices: RwSignal::default(),
             unread: RwSignal::default(),

@@ -27,6 +27,8 @@ pub struct Outcome {
     pub postponed: Vec<Problem>,
     /// The paths of all files that wait for their bag.
     pub unpaired: Vec<String>,
+    /// The report of a patch classifier, if one ran.
+    pub classified: Option<wasm_bindgen::JsValue>,
 }
 
 impl Outcome {
@@ -66,7 +68,7 @@ impl Workspace {
         let (mut outcome, mut next) = (Outcome::default(), Some(intake));
         while let Some(intake) = next.take() {
             let arrivals = self.open_once(intake, &mut outcome, &mut each).await;
-            match self.receive(arrivals).await {
+            match self.receive(arrivals, &mut outcome.classified).await {
                 Ok(made) => next = made,
                 Err(problem) => self.note(outcome.problems.push_mut(problem).clone()),
             }
@@ -119,6 +121,7 @@ impl Workspace {
         self.unread.write().retain(|old| !is_anew(old));
         let mut recognised = self.recognise(intake.files).await;
         recognised.works.drain(..).for_each(|(_, work)| self.reopen(work));
+        let taken = self.take_patches(&mut recognised).await;
         let all_readable = recognised.problems.is_empty();
         let (brought, data): (Vec<_>, Vec<_>) =
             recognised.entries.iter().partition(|entry| entry.role == Role::Model);
@@ -135,7 +138,10 @@ impl Workspace {
         let (before, entries) = (self.catalog.get_untracked(), recognised.entries.clone());
         let Added { mut slides, problems: found, .. } = self.catalog.write().add(recognised);
         problems.extend(found);
-        let arrivals = Arrivals::among(&entries, &self.catalog.read_untracked(), for_encoder);
+        let arrivals = Arrivals {
+            taken,
+            ..Arrivals::among(&entries, &self.catalog.read_untracked(), for_encoder)
+        };
         if arrivals.slides.is_empty()
             && slides.iter().any(|slide| before.slide(slide.id()).is_none())
         {

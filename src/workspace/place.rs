@@ -18,6 +18,7 @@ pub enum Screen {
     #[default]
     Slide,
     Cohort,
+    Patches,
     Train,
     Learn,
 }

@@ -9,6 +9,7 @@ mod outlines;
 mod pixmap;
 mod region;
 mod scale_bar;
+mod sight;
 mod sweep;
 mod thumbnail;
 
@@ -21,6 +22,7 @@ pub use self::legend::{Key, Legend};
 pub use self::order::{Figure, Order, Table};
 pub use self::pixmap::{Pixmap, Rgba};
 pub use self::scale_bar::ScaleBar;
+pub use self::sight::{HEAT, paint_sight};
 pub use self::thumbnail::Thumbnail;
 
 /// Something that can be drawn over a slide.

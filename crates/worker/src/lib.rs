@@ -8,6 +8,7 @@ mod last;
 mod orders;
 mod port;
 mod server;
+mod sorting;
 mod streamed;
 mod tasks;
 

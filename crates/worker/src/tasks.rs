@@ -2,12 +2,13 @@
 
 use milscope_core::extraction::{Assignment, EncoderRef, Task, Tiling, Yield};
 use milscope_core::file::FileRef;
-use milscope_core::messages::Response;
+use milscope_core::messages::{Response, encode};
 use milscope_core::model::ModelRef;
 use milscope_engine::extract::{CutSlide, Extractor, describe};
 use milscope_engine::{Engine, Failure, Files, Predictor, load_model};
 
 use crate::last::Last;
+use crate::sorting::Sorter;
 
 /// An engine, and what it is working with.
 pub struct Bench {
@@ -16,14 +17,25 @@ pub struct Bench {
     extractor: Last<(EncoderRef, usize), Extractor>,
     slide: Last<(FileRef, Tiling), CutSlide>,
     model: Last<ModelRef, Predictor>,
+    sorter: Sorter,
 }
 
 impl Bench {
     pub fn new(engine: Engine) -> Self {
-        Self { engine, extractor: Last(None), slide: Last(None), model: Last(None) }
+        Self {
+            engine,
+            extractor: Last(None),
+            slide: Last(None),
+            model: Last(None),
+            sorter: Sorter::new(),
+        }
     }
 
-    pub async fn answer(&mut self, task: Task, files: &impl Files) -> Result<Response, Failure> {
+    pub async fn answer(
+        &mut self,
+        task: Task,
+        files: &(impl Files + Sync),
+    ) -> Result<Response, Failure> {
         Ok(match task {
             Task::Describe(encoder, patch_size) => {
                 Response::Extracted(Yield::Described(describe(files, &encoder, patch_size)?))
@@ -46,6 +58,9 @@ impl Bench {
                     None => None,
                 };
                 Response::Extracted(Yield::Encoded { features: bytes, scores, engine })
+            }
+            Task::Patches(task) => {
+                Response::Written(encode(&self.sorter.answer(task, files, &self.engine).await?))
             }
             Task::Pack(assignment, features) => {
                 let (extractor, slide) = self.prepare(assignment, files).await?;

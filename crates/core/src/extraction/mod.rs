@@ -25,7 +25,7 @@ pub struct Assignment {
     pub encoder: EncoderRef,
 }
 
-/// Work for a worker that extracts.
+/// Work for a worker that runs networks on pictures.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Task {
     /// Check an encoder without reading its weights. Answered by [`Yield::Described`].
@@ -35,6 +35,9 @@ pub enum Task {
     /// Make a file of all the patches' features, which come along as the file that is named.
     /// Answered by [`Written`](crate::messages::Response::Written).
     Pack(Assignment, FileRef),
+    /// Answered likewise, with an encoded [`Answer`](crate::patches::Answer), so that the code of a
+    /// first map need not know those.
+    Patches(crate::patches::Task),
 }
 
 /// What a [`Task`] has given.
@@ -58,6 +61,7 @@ impl Message for Task {
     fn files(&self) -> Vec<&FileRef> {
         let (assignment, more) = match self {
             Self::Describe(encoder, _) => return encoder.files().collect(),
+            Self::Patches(task) => return task.files(),
             Self::Encode(assignment, _, model) => (assignment, model.as_ref().map(|own| &own.file)),
             Self::Pack(assignment, features) => (assignment, Some(features)),
         };

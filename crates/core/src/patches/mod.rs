@@ -5,6 +5,7 @@ mod classifier;
 mod labelling;
 mod recipe;
 mod report;
+mod task;
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +13,7 @@ pub use self::classifier::{BUILT_IN, Cells, ClassifierInfo, Input, Subject};
 pub use self::labelling::{label, true_classes};
 pub use self::recipe::{Optimiser, Provenance, Recipe, Schedule};
 pub use self::report::{MapReport, PatchReport, Report, Score};
+pub use self::task::{Answer, Task};
 use crate::file::FileRef;
 
 /// The sides that a patch can have. A larger picture is a slide.

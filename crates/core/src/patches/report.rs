@@ -11,7 +11,7 @@ use crate::metrics::{Metric, Outcome, precision};
 use crate::prediction::EngineKind;
 
 /// The outcome of one command or one drop.
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Report {
     /// The engine that computed the last of it.
     pub engine: EngineKind,
@@ -26,14 +26,14 @@ pub struct Report {
 }
 
 /// One patch of a [`Report`].
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PatchReport {
     /// See [`Patch::name`].
     pub name: String,
     /// As the dataset spells it.
     pub label: Option<String>,
     /// `train`, `val` or `test`.
-    pub split: Option<&'static str>,
+    pub split: Option<String>,
     /// One for each class.
     pub probabilities: Vec<f32>,
 }
@@ -41,13 +41,13 @@ pub struct PatchReport {
 impl PatchReport {
     /// Notes a patch's result.
     pub fn new(patch: &Patch, probabilities: Vec<f32>) -> Self {
-        let (label, split) = (patch.label.clone(), patch.split.map(crate::cohort::Part::split));
+        let (label, split) = (patch.label.clone(), patch.split.map(|part| part.split().to_owned()));
         Self { name: patch.name(), label, split, probabilities }
     }
 }
 
 /// One slide of a [`Report`].
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MapReport {
     /// Its file's, without the extension.
     pub name: String,

@@ -109,7 +109,7 @@ fn in_archive(
         } else if matches!(&*milscope_core::naming::extension(&path), "csv" | "tsv") {
             match Contents::open(&bytes) {
                 Ok(contents) => {
-                    tables.extend(contents.slides.map(|rows| SlideTable::named(member, rows)))
+                    tables.extend(contents.slides.map(|rows| SlideTable::named(member, rows)));
                 }
                 Err(milscope_formats::Error::UnknownTable) => {}
                 Err(cause) => return Err(member.problem(cause)),
