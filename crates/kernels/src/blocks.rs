@@ -132,30 +132,38 @@ impl<I: Input> Blocked<'_, I> {
             let input = self.input.block(rows.clone(), panels.rows.clone(), &mut spare);
             if !input.has_dense_rows() {
                 strips.copy(input);
-                add_dense(simd, panels, output, width, |tile| strips.columns(tile));
+                add_dense(simd, panels, output, width, |tile, _| strips.columns(tile));
             } else if ROWS <= 2 && nonzeros.find_in(input) {
                 // A larger tile uses each weight so often that to skip a row's zeros would be slower.
                 add_sparse(simd, &nonzeros, panels, output, width);
             } else {
-                add_dense(simd, panels, output, width, |tile| input.columns::<ROWS>(tile * ROWS));
+                add_dense(simd, panels, output, width, |tile, count| {
+                    input.columns::<ROWS>(tile * ROWS, count)
+                });
             }
         }
         self.activation.apply(output);
     }
 }
 
-/// Adds `input · panels` to rows that are `width` long, given the columns of each tile's input.
+/// Adds `input · panels` to rows that are `width` long, given so many columns of each tile's input.
 #[inline(always)]
-fn add_dense<S: Simd, const ROWS: usize, const VECTORS: usize, I: Iterator<Item = [f32; ROWS]>>(
+fn add_dense<
+    'a,
+    S: Simd,
+    const ROWS: usize,
+    const VECTORS: usize,
+    I: Fn(usize) -> [&'a f32; ROWS],
+>(
     simd: S,
     panels: &Panels<S, VECTORS>,
     output: &mut [f32],
     width: usize,
-    input: impl Fn(usize) -> I,
+    input: impl Fn(usize, usize) -> I,
 ) {
     for (column, panel) in panels.each() {
         for (tile, output) in output.chunks_mut(ROWS * width).enumerate() {
-            let sums = tile::dense(simd, input(tile), panel);
+            let sums = tile::dense(simd, input(tile, panel.len()), panel);
             for (row, sums) in output.chunks_mut(width).zip(&sums) {
                 tile::add(simd, &mut row[column..], sums);
             }

@@ -52,25 +52,25 @@ impl<'a> Matrix<'a> {
         &self.values[row * self.strides[0]..][..self.shape[1]]
     }
 
-    /// The columns of some dense rows from the `first` on. The last row stands in for any beyond it.
+    /// The first `count` columns of some dense rows from the `first` on, by their numbers. The last
+    /// row stands in for any beyond it.
     #[inline(always)]
     pub(crate) fn columns<const ROWS: usize>(
         self,
         first: usize,
-    ) -> impl Iterator<Item = [f32; ROWS]> {
+        count: usize,
+    ) -> impl Fn(usize) -> [&'a f32; ROWS] {
         let mut rows = [&[][..]; ROWS];
         for (index, row) in (first..).zip(&mut rows) {
-            *row = self.row(index.min(self.shape[0] - 1));
+            *row = &self.row(index.min(self.shape[0] - 1))[..count];
         }
-        (0..self.shape[1]).map(
-            #[inline(always)]
-            move |column| {
-                rows.map(
-                    #[inline(always)]
-                    |row| row[column],
-                )
-            },
-        )
+        #[inline(always)]
+        move |column| {
+            array::from_fn(
+                #[inline(always)]
+                |row| &rows[row][column],
+            )
+        }
     }
 
     /// Itself if its rows are dense, and otherwise a copy in `spare`.

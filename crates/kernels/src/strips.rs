@@ -28,9 +28,11 @@ impl<const ROWS: usize> Strips<ROWS> {
         }
     }
 
-    /// The columns of one strip.
+    /// The columns of one strip, by their numbers.
     #[inline(always)]
-    pub fn columns(&self, strip: usize) -> impl Iterator<Item = [f32; ROWS]> {
-        self.pieces.chunks_exact(self.count).map(move |column| column[strip])
+    pub fn columns<'a>(&'a self, strip: usize) -> impl Fn(usize) -> [&'a f32; ROWS] {
+        let (pieces, count) = (&self.pieces[strip..], self.count);
+        #[inline(always)]
+        move |column| pieces[column * count].each_ref()
     }
 }

@@ -4,16 +4,17 @@ use pulp::Simd;
 
 use crate::panels::Line;
 
-/// The product of some rows, given as their `columns`, with a panel.
+/// The product of some rows with a panel. A `column` of them is given by its number, as references: a
+/// copy of six values would go through the stack, and stall each load from there.
 #[inline(always)]
-pub(crate) fn dense<S: Simd, const ROWS: usize, const VECTORS: usize>(
+pub(crate) fn dense<'a, S: Simd, const ROWS: usize, const VECTORS: usize>(
     simd: S,
-    columns: impl Iterator<Item = [f32; ROWS]>,
+    column: impl Fn(usize) -> [&'a f32; ROWS],
     panel: &[Line<S, VECTORS>],
 ) -> [[S::f32s; VECTORS]; ROWS] {
     let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
-    for (column, line) in columns.zip(panel) {
-        for (sums, value) in sums.iter_mut().zip(column) {
+    for (term, line) in panel.iter().enumerate() {
+        for (sums, &&value) in sums.iter_mut().zip(&column(term)) {
             multiply_add(simd, sums, value, line);
         }
     }
