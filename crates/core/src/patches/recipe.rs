@@ -75,7 +75,7 @@ impl Recipe {
 
     /// Milscope's own. `docs/patches.md` says how it was chosen.
     pub const COMPACT: Self = Self {
-        epochs: 40,
+        epochs: 60,
         optimiser: Optimiser::Adam,
         learning_rate: 2e-3,
         schedule: Schedule::Cosine,

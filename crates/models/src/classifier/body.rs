@@ -95,10 +95,17 @@ impl Body {
     /// For inputs of these rows, columns and channels.
     pub(super) fn new(card: &Card, input: [usize; 3], parts: &mut Parts) -> Result<Self> {
         let classes = card.subject.classes.len();
-        if matches!(card.architecture, Architecture::Compact { .. } | Architecture::Cnn { .. })
-            && input[0] < 16
-        {
-            return Err(ImportError::Unsound("a CNN over fewer than 16 pixels a side"));
+        let least = match card.architecture {
+            Architecture::Compact { .. } => 24,
+            Architecture::Cnn { .. } => 16,
+            _ => 1,
+        };
+        if input[0] < least {
+            return Err(ImportError::TooSmall {
+                kind: card.architecture.kind(None),
+                least,
+                given: input[0],
+            });
         }
         let kind = match card.architecture {
             Architecture::Compact { widths } => {

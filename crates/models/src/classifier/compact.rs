@@ -1,8 +1,8 @@
 //! Milscope's own small CNN: four stages of two convolutions, each with batch normalisation.
 //!
-//! The first convolution halves the picture, and so does pooling before each later stage. The last
-//! layer sees the mean of the whole map beside the mean of its middle third, since a label is often
-//! about the middle of its patch.
+//! The first convolution shrinks the picture to a third, and pooling halves it before each later
+//! stage. The last layer sees the mean of the whole map beside the mean of its middle, since a label
+//! is often about the middle of its patch.
 
 use burn::module::{Module, Param};
 use burn::tensor::Tensor;
@@ -15,8 +15,7 @@ use super::pass::BatchNorm;
 use crate::blocks::{Convolution, Result, average};
 use crate::ops::{convolve, max_pool};
 
-/// Even, so that it lies alike on a picture and on its mirror image.
-const STEM: Window = Window::square(4, 2, 1);
+const STEM: Window = Window::square(5, 3, 1);
 
 #[derive(Module, Debug)]
 pub(super) struct Compact {
