@@ -30,10 +30,8 @@ fn main() {
 }
 
 fn trials(suite: &str, root: &Path) -> Vec<Trial> {
-    let is_encoder =
-        |case: &&Value| !["vgg", "inception"].iter().any(|own| text(&case["model"]).contains(own));
     let expected = expected(root);
-    let cases = expected["cases"].as_array().unwrap().iter().filter(is_encoder);
+    let cases = expected["cases"].as_array().unwrap().iter();
     cases.flat_map(|case| on_devices(suite, root, case, &ON_GPU, check)).collect()
 }
 
@@ -48,7 +46,17 @@ fn settings(case: &Value) -> [&str; 2] {
         [false, true] => "whole",
         [false, false] => "published",
     };
-    let words = [("layer3", "layer3"), ("layer4", "layer4"), ("the mean", "class-mean")];
+    let words = [
+        ("layer3", "layer3"),
+        ("layer4", "layer4"),
+        ("the mean", "class-mean"),
+        ("last max-pool", "pool5-map"),
+        ("Mixed_6e", "mixed_6e"),
+        ("Mixed_7a", "mixed_7a"),
+        ("Mixed_7b", "mixed_7b"),
+        ("Mixed_7c", "mixed_7c"),
+        ("pooled output", "mixed_7c"),
+    ];
     [
         fit,
         words.into_iter().find(|(words, _)| output.contains(words)).map_or("class", |(_, own)| own),
