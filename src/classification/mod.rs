@@ -215,5 +215,5 @@ impl Bench {
 
 fn answer_in(response: Response) -> Option<Answer> {
     let Response::Written(bytes) = response else { return None };
-    decode(&bytes).ok()
+    decode(&bytes)
 }

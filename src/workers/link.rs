@@ -91,9 +91,9 @@ fn message(event: &web_sys::Event) -> Result<News, String> {
         Some(BUILD) => Ok(News::Ready),
         Some(_) => Err("Milscope has been updated since this page was loaded".to_owned()),
         None => match decode(&data.unchecked_into::<Uint8Array>().to_vec()) {
-            Ok(Response::Failed(cause)) => Err(cause),
-            Ok(response) => Ok(News::Response(response)),
-            Err(cause) => Err(cause.to_string()),
+            Some(Response::Failed(cause)) => Err(cause),
+            Some(response) => Ok(News::Response(response)),
+            None => Err("its answer could not be read".to_owned()),
         },
     }
 }

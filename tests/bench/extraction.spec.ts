@@ -1,34 +1,17 @@
 // Encoders beside onnxruntime-web and timm, and the first picture of a slide. It asserts nothing about time.
 
 import { join } from "node:path";
-import { expect, type Page } from "@playwright/test";
-import type * as Ort from "onnxruntime-web";
+import { expect } from "@playwright/test";
 import { App, test } from "../browser/support/app";
 import { cli } from "../browser/support/cli";
-import type { Host } from "../browser/support/host";
 import { Scratch } from "../browser/support/large";
 import { encoderFiles, hugeSlide } from "../browser/support/slides";
-import { hostPeer } from "./support/onnx";
+import { hostPeer, runOnPixels } from "./support/onnx";
 import { python } from "./support/python";
 import { median, race, timed } from "./support/race";
 
 const ENCODERS = { resnet18: "layer4", resnet50: "layer3", "dinov2-small": "class" };
-
-/** The seconds that the peer takes for so many patches, which it is given as numbers. */
-async function encodeInPeer(page: Page, host: Host, patches: number): Promise<number> {
-  return page.evaluate(
-    async ({ script, patches }) => {
-      const ort = (await import(script)) as typeof Ort;
-      const session = (window.session ??= await ort.InferenceSession.create("encoder.onnx"));
-      const noise = new Float32Array(8 * 3 * 224 * 224).map(() => 4 * Math.random() - 2);
-      const pixels = new ort.Tensor("float32", noise, [8, 3, 224, 224]);
-      const started = performance.now();
-      for (let done = 0; done < patches; done += 8) await session.run({ pixels });
-      return (performance.now() - started) / 1000;
-    },
-    { script: `${host.url}ort.wasm.bundle.min.mjs`, patches },
-  );
-}
+const BATCH = [8, 3, 224, 224];
 
 for (const [name, embedding] of Object.entries(ENCODERS)) {
   test(`encoder in the page, ${name}`, async ({ browser, app: { host } }) => {
@@ -38,7 +21,7 @@ for (const [name, embedding] of Object.entries(ENCODERS)) {
     python(scratch.root, "slides", ["slide.tif", 2048, 32 * patches, 1]);
     const [peerHost, peerPage] = [await hostPeer(scratch), await browser.newPage()];
     await peerPage.goto(peerHost.url);
-    await encodeInPeer(peerPage, peerHost, 8);
+    await runOnPixels(peerPage, peerHost, 8, BATCH);
 
     const own = (query: string) => async (): Promise<number> => {
       const app = new App(await browser.newPage(), host);
@@ -56,10 +39,15 @@ for (const [name, embedding] of Object.entries(ENCODERS)) {
       await app.page.close();
       return seconds;
     };
-    await race(`${name}, ${patches} patches`, 3, () => encodeInPeer(peerPage, peerHost, patches), {
-      "one worker": own("&workers=1"),
-      "all cores": own(""),
-    });
+    await race(
+      `${name}, ${patches} patches`,
+      3,
+      () => runOnPixels(peerPage, peerHost, patches, BATCH),
+      {
+        "one worker": own("&workers=1"),
+        "all cores": own(""),
+      },
+    );
     peerHost.stop();
     scratch.remove();
   });

@@ -5,6 +5,7 @@ import { expect, type Page } from "@playwright/test";
 import { type App, test } from "./support/app";
 import { fixture } from "./support/cases";
 import { boxOf } from "./support/map";
+import { model, PATCHES } from "./support/patches";
 import { encoderFiles, OWN } from "./support/slides";
 import { button, finished } from "./support/training";
 
@@ -44,6 +45,14 @@ async function tour(app: App, check: (state: string) => Promise<void>): Promise<
       OWN,
     );
     await page.locator(".extracting .count").waitFor();
+  });
+  await show("a tumour map", async () => {
+    await app.open([model("compact")], PATCHES);
+    await page.locator(".extent").waitFor();
+  });
+  await show("patches", async () => {
+    await app.open(["folders.zip"], PATCHES);
+    await page.locator(".patch-tile").first().click();
   });
   await show("training", async () => {
     await page.evaluate(() => (location.hash = "view=train&slides=4"));

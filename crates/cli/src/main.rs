@@ -8,6 +8,7 @@ mod device;
 mod disk;
 mod evaluate;
 mod extract;
+mod hub;
 mod info;
 mod numbers;
 mod outputs;

@@ -11,7 +11,7 @@ use std::{fs, thread};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde_json::json;
-use tiny_http::{Header, Request, Response, Server};
+use tiny_http::{Request, Response, Server};
 
 use self::support::{Desk, Run};
 
@@ -61,7 +61,7 @@ impl Hub {
     }
 
     fn answer(&mut self, request: Request) {
-        let Some(path) = request.url().strip_prefix("/datasets/torchmil/PANDA_MIL/resolve/main/")
+        let Some(path) = request.url().strip_prefix("/datasets/torchmil/PANDA_MIL/resolve/c0/")
         else {
             assert_eq!(request.url(), "/api/datasets/torchmil/PANDA_MIL/revision/main");
             let siblings: Vec<_> =
@@ -74,27 +74,10 @@ impl Hub {
         };
         let bytes = &self.files[path];
         let range = request.headers().iter().find(|header| header.field.equiv("Range")).unwrap();
-        let (start, end) =
-            range.value.as_str().trim_start_matches("bytes=").split_once('-').unwrap();
-        let (start, last): (usize, _) =
-            (start.parse().unwrap(), end.parse().unwrap_or(bytes.len() - 1));
-        self.downloads.extend(end.is_empty().then(|| (path.to_owned(), start)));
-
-        let mut response = Response::from_data(&bytes[start..=last]).with_status_code(206);
-        let headers = [
-            ("ETag", tag(path)),
-            ("X-Repo-Commit", "c0".into()),
-            ("Content-Range", format!("bytes {start}-{last}/{}", bytes.len())),
-        ];
-        for (name, value) in headers {
-            response.add_header(Header::from_bytes(name, value).unwrap());
-        }
-        request.respond(response).unwrap();
+        let start = range.value.as_str().trim_start_matches("bytes=").trim_end_matches('-').parse().unwrap();
+        self.downloads.push((path.to_owned(), start));
+        request.respond(Response::from_data(&bytes[start..]).with_status_code(206)).unwrap();
     }
-}
-
-fn tag(path: &str) -> String {
-    path.replace(['/', '.'], "")
 }
 
 fn fetch(desk: &Desk, address: &str, options: &str) -> Run {
@@ -110,10 +93,7 @@ fn fetch(desk: &Desk, address: &str, options: &str) -> Run {
 #[test]
 fn a_release_is_unpacked_into_a_dataset_and_a_partial_download_goes_on() {
     let (desk, hub) = (Desk::new(), Hub::with_release());
-    let partial = format!(
-        "datasets/panda/.download/datasets--torchmil--PANDA_MIL/blobs/{}.part",
-        tag(FEATURES)
-    );
+    let partial = format!("datasets/panda/.download/c0/{FEATURES}.part");
     desk.write(&partial, &hub.files[FEATURES][..1000]);
     let (address, hub) = hub.serve();
 

@@ -179,10 +179,10 @@ pub enum Response {
 ///
 /// Never for the messages above, whose sequences all know their length.
 pub fn encode(message: &impl Serialize) -> Vec<u8> {
-    postcard::to_stdvec(message).expect("messages are plain data")
+    postcard::to_vec(message).expect("messages are plain data")
 }
 
-/// Decodes what [`encode`] wrote.
-pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> postcard::Result<T> {
-    postcard::from_bytes(bytes)
+/// Decodes what [`encode`] wrote, unless that was something else.
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    postcard::from_bytes(bytes).ok()
 }

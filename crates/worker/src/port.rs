@@ -17,8 +17,8 @@ pub fn open<R: DeserializeOwned + 'static>() -> impl Stream<Item = (R, BrowserFi
         let message: Array = event.data().unchecked_into();
         let files = BrowserFiles(message.get(1).unchecked_into());
         match decode(&message.get(0).unchecked_into::<Uint8Array>().to_vec()) {
-            Ok(request) => drop(sender.unbounded_send((request, files))),
-            Err(cause) => report_failure(&cause.to_string()),
+            Some(request) => drop(sender.unbounded_send((request, files))),
+            None => report_failure("its request could not be read"),
         }
     });
     scope().set_onmessage(Some(listener.into_js_value().unchecked_ref()));

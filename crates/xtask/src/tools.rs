@@ -99,7 +99,7 @@ impl Tools {
     /// `npm`, in the `tests` folder.
     pub fn npm(&self) -> Result<Cmd<'_>> {
         let npm =
-            which::which("npm").context("the browser tests need Node.js 20 or later, with npm")?;
+            which::which("npm").context("the browser tests need Node.js 26 or later, with npm")?;
         Ok(self.shell.cmd(npm).args(["--prefix", "tests"]))
     }
 

@@ -85,3 +85,26 @@ export async function score(page: Page, host: Host, root: string, bag: Bag): Pro
     { script: `${host.url}ort.wasm.bundle.min.mjs`, chunkRows: CHUNK_ROWS, bag },
   );
 }
+
+/** The seconds that the peer takes for so many patches, which `encoder.onnx` is given as numbers in batches of a `shape`. */
+export async function runOnPixels(
+  page: Page,
+  host: Host,
+  patches: number,
+  shape: number[],
+): Promise<number> {
+  return page.evaluate(
+    async ({ script, patches, shape }) => {
+      const ort = (await import(script)) as typeof Ort;
+      const session = (window.session ??= await ort.InferenceSession.create("encoder.onnx"));
+      const noise = new Float32Array(shape.reduce((a, b) => a * b)).map(
+        () => 4 * Math.random() - 2,
+      );
+      const pixels = new ort.Tensor("float32", noise, shape);
+      const started = performance.now();
+      for (let done = 0; done < patches; done += shape[0]) await session.run({ pixels });
+      return (performance.now() - started) / 1000;
+    },
+    { script: `${host.url}ort.wasm.bundle.min.mjs`, patches, shape },
+  );
+}

@@ -22,6 +22,7 @@ export interface Report {
   }[];
   errors: { file: string; message: string }[];
   unpaired: string[];
+  classified?: unknown;
 }
 
 declare global {

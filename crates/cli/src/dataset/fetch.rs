@@ -8,11 +8,10 @@ use std::process::ExitCode;
 use anyhow::{Context, bail, ensure};
 use clap::ValueEnum;
 use flate2::bufread::MultiGzDecoder;
-use hf_hub::api::sync::{ApiBuilder, ApiRepo};
 use milscope_core::naming::is_hidden;
 use milscope_core::words;
 
-use crate::atomic;
+use crate::hub::{Hub, Revision};
 use crate::terminal::printable;
 
 /// The command line of `milscope dataset fetch`.
@@ -45,20 +44,19 @@ pub fn run(Arguments { name, root, features }: &Arguments) -> anyhow::Result<Exi
         Name::Camelyon16 => (root.join("camelyon16"), "torchmil/Camelyon16_MIL"),
         Name::Panda => (root.join("panda"), "torchmil/PANDA_MIL"),
     };
+    let hub = Hub::new()?;
+    let Revision { commit, files } =
+        hub.dataset(repository).with_context(|| format!("cannot list {repository}; check the connection"))?;
     // On the dataset's own disk, and hidden from listings.
-    let downloads = folder.join(".download");
-    let client =
-        ApiBuilder::from_env().with_cache_dir(downloads.clone()).with_retries(2).build()?;
-    let hub = client.dataset(repository.to_owned());
-    let listing =
-        hub.info().with_context(|| format!("cannot list {repository}; check the connection"))?;
+    let downloads = folder.join(".download").join(&commit);
 
-    for path in wanted(listing.siblings.into_iter().map(|file| file.rfilename).collect(), features)?
-    {
+    for path in wanted(files.into_iter().map(|file| file.path).collect(), features)? {
         let place = folder.join(path.trim_end_matches(".tar.gz"));
         if !place.exists() {
             eprintln!("Fetching {}", printable(&path));
-            fetch(&hub, &path, &place, &downloads)
+            let downloaded = downloads.join(&path);
+            hub.download(&format!("datasets/{repository}"), &commit, &path, &downloaded)
+                .and_then(|()| put_in_place(&downloaded, &place))
                 .with_context(|| format!("cannot fetch {path}; run this again to go on"))?;
         }
     }
@@ -88,22 +86,19 @@ fn wanted(mut paths: Vec<String>, features: &str) -> anyhow::Result<Vec<String>>
     Ok(paths)
 }
 
-fn fetch(hub: &ApiRepo, path: &str, place: &Path, downloads: &Path) -> anyhow::Result<()> {
-    let downloaded = hub.get(path)?;
+fn put_in_place(downloaded: &Path, place: &Path) -> anyhow::Result<()> {
     place.parent().map(fs::create_dir_all).transpose()?;
-    if path.ends_with(".tar.gz") {
-        let draft = downloads.join("unpacking");
-        let unpacked = unpack(&downloaded, &draft);
-        // Otherwise the same broken archive would be tried for ever.
-        if unpacked.as_ref().is_err_and(|error| error.kind() != io::ErrorKind::StorageFull) {
-            fs::remove_file(fs::canonicalize(&downloaded)?)?;
-        }
-        ensure!(unpacked? > 0, "the archive is empty");
-        fs::rename(draft, place)?;
-    } else {
-        atomic::write(place, &fs::read(&downloaded)?, false)?;
+    if downloaded.extension().is_none_or(|own| own != "gz") {
+        return Ok(fs::rename(downloaded, place)?);
     }
-    Ok(fs::remove_file(fs::canonicalize(downloaded)?)?)
+    let draft = downloaded.with_file_name("unpacking");
+    let unpacked = unpack(downloaded, &draft);
+    // A broken archive goes too, or it would be tried for ever.
+    if !unpacked.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::StorageFull) {
+        fs::remove_file(downloaded)?;
+    }
+    ensure!(unpacked? > 0, "the archive is empty");
+    Ok(fs::rename(draft, place)?)
 }
 
 /// Puts an archive's files side by side in a new folder, and counts them. The members of

@@ -9,12 +9,12 @@ use milscope_core::settings::{Choices, Key};
 use milscope_core::words;
 use milscope_engine::recognise;
 
-use super::hub::{FIRST, Repository};
 use crate::disk::Disk;
+use crate::hub::Hub;
 
 /// What a repository calls its weights, in the order of preference.
 const WEIGHTS: [&str; 2] = ["model.safetensors", "pytorch_model.bin"];
-const CONFIGS: [&str; 2] = [FIRST, "preprocessor_config.json"];
+const CONFIGS: [&str; 2] = ["config.json", "preprocessor_config.json"];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Encoder")]
@@ -121,15 +121,16 @@ pub fn find(disk: &mut Disk, path: &Path) -> anyhow::Result<EncoderRef> {
 
 /// A repository's files. Once they are in the cache, the network is not touched.
 fn fetch(name: &str) -> anyhow::Result<Vec<PathBuf>> {
-    let hub = Repository::new(name);
-    let config = hub.get(FIRST)?;
+    let hub = Hub::new()?;
+    let get = |file| hub.model_file(name, file);
+    let config = get(CONFIGS[0])?;
     // timm has its preprocessing in the first file.
     let is_timm = std::fs::read_to_string(&config)?.contains("\"pretrained_cfg\"");
-    let preprocessing = (!is_timm).then(|| hub.get(CONFIGS[1])).transpose()?;
-    let weights = if let Some(cached) = WEIGHTS.iter().find_map(|name| hub.cache.get(name)) {
+    let preprocessing = (!is_timm).then(|| get(CONFIGS[1])).transpose()?;
+    let weights = if let Some(cached) = WEIGHTS.iter().find_map(|file| hub.cached(name, file)) {
         cached
     } else {
-        hub.get(WEIGHTS[0]).or_else(|cause| hub.get(WEIGHTS[1]).map_err(|_| cause))?
+        get(WEIGHTS[0]).or_else(|cause| get(WEIGHTS[1]).map_err(|_| cause))?
     };
     Ok([config, weights].into_iter().chain(preprocessing).collect())
 }

@@ -2,7 +2,6 @@
 
 mod copies;
 pub mod encoder;
-mod hub;
 mod job;
 
 use std::collections::{HashMap, HashSet};
