@@ -23,11 +23,26 @@ pub enum Order {
     Unsure,
 }
 
+/// The files that hold patches or their labels, and the tables that came with them.
+#[derive(Clone, Default)]
+struct Dropped {
+    holders: Vec<FileRef>,
+    tables: Vec<FileRef>,
+}
+
+impl Dropped {
+    /// With those of an `earlier` drop. New tables take the place of the old.
+    fn after(self, earlier: Self) -> Self {
+        let tables = if self.tables.is_empty() { earlier.tables } else { self.tables };
+        Self { holders: [earlier.holders, self.holders].concat(), tables }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Collection {
     pub(super) bench: Bench,
     /// Those that the patches were found in, or that wait for theirs.
-    files: StoredValue<Vec<FileRef>>,
+    files: StoredValue<Dropped>,
     pub patches: RwSignal<Arc<[Patch]>>,
     pub job: Job<Arc<[Patch]>>,
     /// The class of each patch, where its label stands for one of the classifier's.
@@ -63,44 +78,41 @@ impl Collection {
         }
     }
 
-    /// Takes the patches out of a drop, with their tables, and says whether there were any.
-    pub async fn take_in(self, recognised: &mut Recognised) -> bool {
-        let (workspace, holds) =
-            (self.bench.workspace, |role| matches!(role, Role::Picture | Role::Patches));
-        let mut files = Vec::from_iter(
-            recognised.entries.iter().filter(|own| holds(own.role)).map(|own| own.file.clone()),
-        );
-        let (has_patches, is_in_gallery) =
-            (!files.is_empty(), workspace.place.read_untracked().view == Screen::Patches);
-        files.extend(recognised.tables.iter().map(|table| table.file.clone()));
+    /// Takes the patches out of a drop, with their tables, and says whether there were any. Unless they
+    /// `are_expected`, pictures must look like patches to be taken for them.
+    pub async fn take_in(self, recognised: &mut Recognised, are_expected: bool) -> bool {
+        let holds = |role| matches!(role, Role::Picture | Role::Patches);
+        let holders =
+            recognised.entries.iter().filter(|own| holds(own.role)).map(|own| own.file.clone());
+        let new = Dropped {
+            holders: holders.collect(),
+            tables: recognised.tables.iter().map(|own| own.file.clone()).collect(),
+        };
         let pictures = Recognised { entries: recognised.entries.clone(), ..Recognised::default() };
-        let are_of_bags = !workspace.catalog.get_untracked().add(pictures).slides.is_empty();
-        if files.is_empty() || are_of_bags || !(has_patches || is_in_gallery) {
+        let are_of_bags =
+            !self.bench.workspace.catalog.get_untracked().add(pictures).slides.is_empty();
+        if are_of_bags || (new.holders.is_empty() && (new.tables.is_empty() || !are_expected)) {
             return false;
         }
 
         // Labels may come before their patches or after them.
-        let earlier = self.files.get_value();
-        let waiting = if self.patches.read_untracked().is_empty() { &earlier[..] } else { &[] };
-        let mut listing = self.list([waiting, &files].concat()).await;
-        if waiting.is_empty()
-            && listing.as_ref().is_ok_and(|own| {
-                own.as_ref().is_some_and(|own| own.1.is_empty() && own.2.is_empty())
-            })
+        let (earlier, were_waiting) =
+            (self.files.get_value(), self.patches.read_untracked().is_empty());
+        let mut files = if were_waiting { new.after(earlier.clone()) } else { new };
+        let mut listing = self.list(&files, are_expected).await;
+        if !were_waiting
+            && listing
+                .as_ref()
+                .is_some_and(|(patches, problems)| patches.is_empty() && problems.is_empty())
         {
-            listing = self.list([earlier, files].concat()).await;
+            files = files.after(earlier);
+            listing = self.list(&files, are_expected).await;
         }
-        match listing {
-            Ok(None) => return false,
-            Ok(Some((_, patches, problems))) if patches.is_empty() && !problems.is_empty() => {
-                recognised.problems.extend(problems)
-            }
-            Ok(Some((files, patches, problems))) => {
-                recognised.problems.extend(problems);
-                self.replace(files, patches);
-            }
-            Err(problem) => recognised.problems.push(problem),
+        let Some((patches, problems)) = listing else { return false };
+        if !patches.is_empty() || problems.is_empty() {
+            self.replace(files, patches);
         }
+        recognised.problems.extend(problems);
         recognised.entries.retain(|own| !holds(own.role));
         recognised.tables.clear();
         true
@@ -111,6 +123,9 @@ impl Collection {
         let patches = self.patches.get_untracked();
         let Some(first) = patches.first() else { return Ok(None) };
         let classifier = self.bench.classifier().await?;
+        if !Arc::ptr_eq(&patches, &self.patches.read_untracked()) {
+            return Ok(None);
+        }
         let (file, subject) = (classifier.file.clone(), (Arc::clone(&patches), patches.len()));
         let task =
             |batch: std::ops::Range<usize>| Task::Classify(file.clone(), patches[batch].to_vec());
@@ -199,20 +214,25 @@ impl Collection {
         }
     }
 
-    /// Some files with the patches and the faults among them, unless they are slides.
+    /// The patches among some files and whatever is to be said of those, unless they hold other pictures.
     async fn list(
         self,
-        files: Vec<FileRef>,
-    ) -> Result<Option<(Vec<FileRef>, Vec<Patch>, Vec<Problem>)>, Problem> {
-        let Answer::Listed(listing) = self.bench.ask(Task::List(files.clone()), &files[0]).await?
-        else {
-            return Ok(None);
-        };
-        Ok(listing.map(|(patches, problems)| (files, patches, problems)))
+        Dropped { holders, tables }: &Dropped,
+        are_expected: bool,
+    ) -> Option<(Vec<Patch>, Vec<Problem>)> {
+        let files = [&holders[..], tables].concat();
+        match self
+            .bench
+            .ask(Task::List { files: files.clone(), are_expected }, files.first()?)
+            .await
+        {
+            Ok(Answer::Listed(listing)) => listing,
+            other => Some((Vec::new(), other.err().into_iter().collect())),
+        }
     }
 
     /// A test split is what is shown, and so is classified first.
-    fn replace(self, files: Vec<FileRef>, mut patches: Vec<Patch>) {
+    fn replace(self, files: Dropped, mut patches: Vec<Patch>) {
         patches.sort_by_key(|patch| patch.split != Some(Part::Test));
         let is_test = |patch: &Patch| patch.split == Some(Part::Test) && patch.label.is_some();
         self.job.forget();

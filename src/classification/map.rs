@@ -46,12 +46,21 @@ pub struct Mapper {
     pub obstacle: RwSignal<Option<String>>,
     /// Has that slide's map started again.
     pub resume: Trigger,
+    /// The slide whose map was last asked for, with its resolution, until that is given up.
+    asked_for: StoredValue<Option<(FileRef, Option<f64>)>>,
 }
 
 impl Mapper {
     pub(super) fn new(bench: Bench) -> Self {
-        let (cells, class, obstacle, resume) = Default::default();
-        Self { bench, job: Job::new(bench), cells, class, obstacle, resume }
+        let (cells, class, obstacle, resume, asked_for) = Default::default();
+        Self { bench, job: Job::new(bench), cells, class, obstacle, resume, asked_for }
+    }
+
+    /// Stops the map of a `slide`, whether or not it has begun.
+    fn give_up(self, slide: &FileRef) {
+        if self.asked_for.write_value().take_if(|(own, _)| own == slide).is_some() {
+            self.job.cancel();
+        }
     }
 
     /// Makes or finishes the map of a slide, whose pixels are so many `microns` wide whatever it
@@ -61,6 +70,7 @@ impl Mapper {
         slide: FileRef,
         microns: Option<f64>,
     ) -> Result<Option<Report>, Problem> {
+        self.asked_for.set_value(Some((slide.clone(), microns)));
         let (workspace, classifier) = (self.bench.workspace, self.bench.classifier().await?);
         let cut = async |cells| {
             let mut tiling = classifier
@@ -86,6 +96,14 @@ impl Mapper {
             best = cut(Cells::Fine).await?;
         }
 
+        let now = (
+            self.asked_for.get_value(),
+            self.cells.get_untracked(),
+            untrack(|| self.bench.current()),
+        );
+        if now != (Some((slide.clone(), microns)), chosen, Some(classifier.clone())) {
+            return Ok(None);
+        }
         let ((tiling, grid, cells), weights) = (best, classifier.file.clone());
         let (count, name) = (grid.corners.len(), stem(&slide).to_owned());
         let task = |batch| Task::Map(weights.clone(), (slide.clone(), tiling), batch);
@@ -176,7 +194,7 @@ impl Classification {
             move |&(microns, ..), _, _| {
                 mapper.obstacle.set(None);
                 let (Some(microns), slide) = (microns, slide.get_value()) else {
-                    return mapper.job.cancel();
+                    return mapper.give_up(&slide.read_value());
                 };
                 leptos::task::spawn_local(async move {
                     if let Err(problem) = mapper.make(slide, microns).await {
@@ -201,6 +219,8 @@ impl Classification {
                 )
             },
         );
+        let own = slide.get_value();
+        on_cleanup(move || mapper.give_up(&own));
         painted.into()
     }
 }

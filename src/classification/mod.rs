@@ -101,7 +101,7 @@ impl Classification {
             has_classifier = true;
         }
         let has_picture = recognised.entries.iter().any(|own| own.role == Role::Picture);
-        if self.collection.take_in(recognised).await {
+        if self.collection.take_in(recognised, has_classifier || is_in_gallery).await {
             Taken::Patches
         } else if has_picture && (has_classifier || is_in_gallery) {
             self.bench.workspace.is_map_wanted.set(true);
@@ -157,7 +157,10 @@ impl Bench {
     async fn classifier(self) -> Result<Classifier, Problem> {
         match self.own.get_untracked() {
             Some(own) => Ok(own),
-            None => self.built_in().await,
+            // The user may drop their own meanwhile.
+            None => {
+                self.built_in().await.map(|built_in| self.own.get_untracked().unwrap_or(built_in))
+            }
         }
     }
 

@@ -68,7 +68,8 @@ impl Hub {
 
     /// One of a model's files, if the cache has it.
     pub fn cached(&self, model: &str, file: &str) -> Option<PathBuf> {
-        Some(self.snapshot(model, &self.cached_commit(model)?).join(file)).filter(|path| path.exists())
+        Some(self.snapshot(model, &self.cached_commit(model)?).join(file))
+            .filter(|path| path.exists())
     }
 
     /// Likewise, fetching it if need be: of the revision that the cache has begun on, or else the latest.
@@ -80,7 +81,13 @@ impl Hub {
 
     /// Fetches a `file` of one `commit` to a `place`, unless it is there. What arrives is kept beside
     /// that, so a download that is cut off goes on where it stopped.
-    pub fn download(&self, repository: &str, commit: &str, file: &str, place: &Path) -> anyhow::Result<()> {
+    pub fn download(
+        &self,
+        repository: &str,
+        commit: &str,
+        file: &str,
+        place: &Path,
+    ) -> anyhow::Result<()> {
         if place.exists() {
             return Ok(());
         }
@@ -100,7 +107,11 @@ impl Hub {
                 if response.status() != StatusCode::PARTIAL_CONTENT {
                     part.set_len(0)?;
                 }
-                let bar = terminal::progress_bar(file, response.body().content_length().unwrap_or(0) as usize, "bytes");
+                let bar = terminal::progress_bar(
+                    file,
+                    response.body().content_length().unwrap_or(0) as usize,
+                    "bytes",
+                );
                 io::copy(&mut bar.wrap_read(response.into_body().into_reader()), &mut part)?;
             }
         }
@@ -112,7 +123,8 @@ impl Hub {
     fn begin(&self, model: &str, file: &str) -> anyhow::Result<String> {
         let request = self.authorised(self.agent.head(self.address(model, "main", file)));
         let response = request.config().max_redirects(0).build().call()?;
-        let commit = checked(response.headers().get("x-repo-commit").and_then(|own| own.to_str().ok()))?;
+        let commit =
+            checked(response.headers().get("x-repo-commit").and_then(|own| own.to_str().ok()))?;
         let folder = self.folder(model).join("refs");
         fs::create_dir_all(&folder)?;
         atomic::write(&folder.join("main"), commit.as_bytes(), true)?;
@@ -120,7 +132,12 @@ impl Hub {
     }
 
     fn cached_commit(&self, model: &str) -> Option<String> {
-        Some(fs::read_to_string(self.folder(model).join("refs").join("main")).ok()?.trim().to_owned())
+        Some(
+            fs::read_to_string(self.folder(model).join("refs").join("main"))
+                .ok()?
+                .trim()
+                .to_owned(),
+        )
     }
 
     fn snapshot(&self, model: &str, commit: &str) -> PathBuf {
@@ -136,11 +153,15 @@ impl Hub {
     }
 
     fn authorised<B>(&self, request: RequestBuilder<B>) -> RequestBuilder<B> {
-        self.token.iter().fold(request, |request, token| request.header("Authorization", format!("Bearer {token}")))
+        self.token.iter().fold(request, |request, token| {
+            request.header("Authorization", format!("Bearer {token}"))
+        })
     }
 }
 
 /// A commit becomes the name of a folder.
 fn checked(commit: Option<&str>) -> anyhow::Result<&str> {
-    commit.filter(|own| own.bytes().all(|byte| byte.is_ascii_hexdigit())).context("it has moved, or is spelled otherwise")
+    commit
+        .filter(|own| !own.is_empty() && own.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        .context("it has moved, or is spelled otherwise")
 }

@@ -74,7 +74,13 @@ impl Hub {
         };
         let bytes = &self.files[path];
         let range = request.headers().iter().find(|header| header.field.equiv("Range")).unwrap();
-        let start = range.value.as_str().trim_start_matches("bytes=").trim_end_matches('-').parse().unwrap();
+        let start = range
+            .value
+            .as_str()
+            .trim_start_matches("bytes=")
+            .trim_end_matches('-')
+            .parse()
+            .unwrap();
         self.downloads.push((path.to_owned(), start));
         request.respond(Response::from_data(&bytes[start..]).with_status_code(206)).unwrap();
     }

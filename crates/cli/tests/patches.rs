@@ -57,6 +57,7 @@ fn with_splits() -> Desk {
 #[test]
 fn every_layout_gives_the_same_patches_and_labels() {
     let desk = desk();
+    desk.write("kaggle/sample_submission.csv", "id,label\np5,0\n");
     let wanted = numbers(&expected(&desk.path(""))["cases"][0]["probabilities"]);
     for (root, labels) in [
         ("folders.zip", ["normal", "tumour"]),

@@ -89,7 +89,7 @@ impl Bytes {
     }
 
     /// Reads a file that is of no use in part, unless it has more than `limit` bytes.
-    pub(crate) fn whole(&self, limit: usize, remedy: &'static str) -> Result<Vec<u8>> {
+    pub fn whole(&self, limit: usize, remedy: &'static str) -> Result<Vec<u8>> {
         match self.size.try_into().unwrap_or(usize::MAX) {
             count if count > limit => Err(Error::TooLarge { what: "bytes", count, limit, remedy }),
             _ => self.read(0, self.size),

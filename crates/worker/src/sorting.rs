@@ -4,7 +4,7 @@ use milscope_core::extraction::Tiling;
 use milscope_core::file::FileRef;
 use milscope_core::patches::{Answer, Patch, Report, Sight, Task};
 use milscope_engine::extract::CutSlide;
-use milscope_engine::patches::{Listing, PatchPredictor, PatchReader, list};
+use milscope_engine::patches::{Listing, PatchPredictor, PatchReader, are_patches, list};
 use milscope_engine::{Engine, Failure, Files};
 use milscope_export::classified;
 
@@ -33,13 +33,12 @@ impl Sorter {
             Task::Describe(file) => {
                 Answer::Described(Box::new(self.classifier.get(file, load).await?.info().clone()))
             }
-            Task::List(batch) => {
-                let root = dropped_folder(&batch);
-                let Listing { patches, problems } = list(files, batch, &root);
-                // A slide may come with a thumbnail.
-                let are_slides =
-                    patches.iter().take(16).any(|patch| PatchReader::is_slide(files, patch));
-                Answer::Listed((!are_slides).then_some((patches, problems)))
+            Task::List { files: batch, are_expected } => {
+                Answer::Listed(are_patches(files, &batch, are_expected).then(|| {
+                    let root = dropped_folder(&batch);
+                    let Listing { patches, problems, remarks } = list(files, batch, &root);
+                    (patches, [problems, remarks].concat())
+                }))
             }
             Task::Classify(file, patches) => {
                 let classifier = self.classifier.get(file, load).await?;

@@ -45,8 +45,9 @@ pub fn run(Arguments { name, root, features }: &Arguments) -> anyhow::Result<Exi
         Name::Panda => (root.join("panda"), "torchmil/PANDA_MIL"),
     };
     let hub = Hub::new()?;
-    let Revision { commit, files } =
-        hub.dataset(repository).with_context(|| format!("cannot list {repository}; check the connection"))?;
+    let Revision { commit, files } = hub
+        .dataset(repository)
+        .with_context(|| format!("cannot list {repository}; check the connection"))?;
     // On the dataset's own disk, and hidden from listings.
     let downloads = folder.join(".download").join(&commit);
 

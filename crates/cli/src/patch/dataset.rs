@@ -52,7 +52,8 @@ impl Source {
         let (mut disk, reader) = (Disk::default(), PatchReader::default());
         let (files, mut problems) = disk.add_all([&self.root]);
         let root = folder_of(&mut disk, &self.root);
-        let Listing { patches: all, problems: more } = list(&disk, files, &root);
+        let Listing { patches: all, problems: more, remarks } = list(&disk, files, &root);
+        remarks.iter().for_each(terminal::note);
         problems.extend(more);
 
         let count = all.len();
@@ -136,7 +137,7 @@ impl Dataset {
     /// What each patch is used for, given its class. Whatever the dataset does not say is drawn.
     pub fn parts(&self, truths: &[usize], seed: u64) -> anyhow::Result<Vec<Part>> {
         let member = |(patch, &class): (&Patch, _)| {
-            let file = FileRef::new(0, patch.name());
+            let file = FileRef::new(0, self.name_below_root(patch));
             let known = Some(patient_of(file.name(), patch.patient.as_deref()))
                 .filter(|own| *own != fold(file.name()));
             Member { patient: known.unwrap_or(file.path), class, part: patch.split }
@@ -149,19 +150,18 @@ impl Dataset {
     pub fn fingerprint(&self) -> String {
         let mut hash = flate2::Crc::new();
         for patch @ Patch { label, split, patient, .. } in &self.patches {
-            let (name, split) = (patch.name(), split.map(Part::split));
-            let name = if let Place::Member(path) = &patch.place {
-                path
-            } else {
-                name.strip_prefix(&self.root).unwrap_or(&name)
-            };
-            for text in
-                [Some(name.trim_start_matches('/')), label.as_deref(), split, patient.as_deref()]
-            {
+            let (name, split) = (self.name_below_root(patch), split.map(Part::split));
+            for text in [Some(&*name), label.as_deref(), split, patient.as_deref()] {
                 hash.update(format!("{}\n", text.unwrap_or_default()).as_bytes());
             }
         }
         format!("{}-{:08x}", self.patches.len(), hash.sum())
+    }
+
+    /// The same wherever the dataset is moved to.
+    fn name_below_root(&self, patch: &Patch) -> String {
+        let name = patch.name();
+        name.strip_prefix(&self.root).unwrap_or(&name).trim_start_matches('/').to_owned()
     }
 }
 

@@ -58,7 +58,7 @@ pub struct Arguments {
 /// Reports all that works, and fails if anything does not.
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let (info, mut disk) = (model::info(&arguments.model.model)?, Disk::default());
-    let Listing { patches, problems } = arguments.list(&mut disk);
+    let Listing { patches, problems, .. } = arguments.list(&mut disk);
     let (slides, patches): (Vec<_>, Vec<_>) =
         patches.into_par_iter().partition(|patch| PatchReader::is_slide(&disk, patch));
     let slides = Vec::from_iter(slides.into_iter().map(|slide| slide.file));
@@ -112,7 +112,8 @@ impl Arguments {
         let mut all = Listing::default();
         for paths in folders.chunks(1).chain(Some(&files[..]).filter(|files| !files.is_empty())) {
             let ((files, unlisted), root) = (disk.add_all(paths), folder_of(disk, paths[0]));
-            let Listing { patches, problems } = list(disk, files, &root);
+            let Listing { patches, problems, remarks } = list(disk, files, &root);
+            remarks.iter().for_each(terminal::note);
             all.patches.extend(patches);
             all.problems.extend(unlisted.into_iter().chain(problems));
         }

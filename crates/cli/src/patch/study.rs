@@ -1,7 +1,7 @@
 //! The training of classifiers on one dataset: all that `train` and `compare` have in common.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 use milscope_core::cohort::{Part, classes_among};
@@ -113,47 +113,46 @@ impl<'a> Study<'a> {
         device: &mut Device,
         say: fn(&str),
     ) -> anyhow::Result<Vec<Option<Score>>> {
-        let Options { model, force, weights_dir, .. } = self.options;
+        let Options { model, force, .. } = self.options;
         let input = model.input(name, self.dataset.side);
         let subject =
             Subject { classes: self.classes.clone(), input, tissue: model.tissue.clone() };
         let card =
             Card { architecture: model.architecture(name), base: None, subject, training: None };
-        let mut scores = Vec::new();
-        for run in runs {
-            let is_done = !force && Folder::is_done(&run.folder);
-            scores.push(is_done.then(|| self.confirm_done(run, &card)).transpose()?);
-        }
-        if scores.contains(&None) {
-            let encoder = model.encoder(name, &mut self.dataset.disk)?;
-            device.attempt(|engine| {
-                let mill = block_on(Mill::new(
-                    &self.dataset.disk,
-                    card.clone(),
-                    encoder.as_ref(),
-                    engine,
-                ))?;
-                if let Some(((Some(wanted), _), own)) = name.base().zip(mill.base()) {
-                    ensure!(
-                        own == wanted,
-                        "These weights are {own}, not {wanted}; use --model-name frozen."
-                    );
-                }
-                std::fs::create_dir_all(weights_dir)
-                    .with_context(|| format!("cannot create {}", weights_dir.display()))?;
-                let records = [
-                    self.records(&mill, Part::Train, weights_dir)?,
-                    self.records(&mill, Part::Validation, weights_dir)?,
-                ];
-                for (run, score) in
-                    runs.iter().zip(&mut scores).filter(|(_, score)| score.is_none())
-                {
-                    *score = Some(self.run(run, &mill, records.each_ref(), engine, say)?);
-                }
-                Ok(())
-            })?;
-        }
-        Ok(scores.into_iter().flatten().collect())
+        let (encoder, mut finished) = (model.encoder(name, &mut self.dataset.disk)?, Vec::new());
+        device.attempt(|engine| {
+            let mill =
+                block_on(Mill::new(&self.dataset.disk, card.clone(), encoder.as_ref(), engine))?;
+            if let Some(((Some(wanted), _), own)) = name.base().zip(mill.base()) {
+                ensure!(
+                    own == wanted,
+                    "These weights are {own}, not {wanted}; use --model-name frozen."
+                );
+            }
+            let is_done = |run: &Run| !force && Folder::is_done(&run.folder);
+            // All are checked before any time goes into training.
+            runs.iter()
+                .filter(|run| is_done(run))
+                .try_for_each(|run| self.confirm_done(run, &mill).map(drop))?;
+            let mut records = None;
+            for run in &runs[finished.len()..] {
+                finished.push(if is_done(run) {
+                    terminal::note(format_args!("{} is finished already.", run.folder.display()));
+                    self.confirm_done(run, &mill)?
+                } else {
+                    let records = match &mut records {
+                        Some(records) => records,
+                        none => none.insert([
+                            self.records(&mill, Part::Train)?,
+                            self.records(&mill, Part::Validation)?,
+                        ]),
+                    };
+                    self.run(run, &mill, records.each_ref(), engine, say)?
+                });
+            }
+            Ok(())
+        })?;
+        Ok(finished)
     }
 
     fn run(
@@ -183,10 +182,13 @@ impl<'a> Study<'a> {
     }
 
     /// The records of one part, in a file without a name that goes when they do.
-    fn records(&self, mill: &Mill, part: Part, folder: &Path) -> anyhow::Result<Records> {
+    fn records(&self, mill: &Mill, part: Part) -> anyhow::Result<Records> {
+        let folder = &self.options.weights_dir;
         let (Dataset { disk, reader, .. }, (patches, classes)) = (&self.dataset, self.of(part));
         let cannot = || format!("cannot write a temporary file of patches in {}", folder.display());
-        let mut file = tempfile::tempfile_in(folder).with_context(cannot)?;
+        let mut file = std::fs::create_dir_all(folder)
+            .and_then(|()| tempfile::tempfile_in(folder))
+            .with_context(cannot)?;
         let bar = terminal::progress_bar(
             &format!("Preparing the {} split", part.title()),
             patches.len(),
@@ -200,21 +202,17 @@ impl<'a> Study<'a> {
     }
 
     /// How a finished run did, if it is the one that would be made.
-    fn confirm_done(&self, run: &Run, card: &Card) -> anyhow::Result<Option<Score>> {
-        let (path, Brief { recipe, seed, dataset, .. }) = (run.folder.join(MODEL), self.brief(run));
-        let mut disk = Disk::default();
+    fn confirm_done(&self, run: &Run, mill: &Mill) -> anyhow::Result<Option<Score>> {
+        let (path, mut disk) = (run.folder.join(MODEL), Disk::default());
         let file = disk.add(&path);
         let own =
             Card::read(&disk.read(&file, Contents::open)?).map_err(|cause| file.problem(cause))?;
-        let is_same = (&own.subject, own.architecture) == (&card.subject, card.architecture);
-        let trained = own.training.filter(|own| {
-            is_same && (&own.recipe, own.seed, &own.dataset) == (&recipe, seed, &dataset)
-        });
-        let trained = trained.with_context(|| {
-            format!("{} is from other data or options; choose another --weights-dir, or replace it with --force.", path.display())
-        })?;
-        terminal::note(format_args!("{} is finished already.", path.display()));
-        Ok(trained.validation)
+        ensure!(
+            self.brief(run).has_made(&own, mill),
+            "{} is from other data or options; choose another --weights-dir, or replace it with --force.",
+            path.display()
+        );
+        Ok(own.training.and_then(|trained| trained.validation))
     }
 
     fn brief(&self, run: &Run) -> Brief {

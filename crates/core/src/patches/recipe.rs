@@ -109,6 +109,8 @@ pub struct Provenance {
     pub patches: Vec<usize>,
     /// A hash of the dataset's names and labels.
     pub dataset: String,
+    /// A hash of the frozen weights, if it has any.
+    pub base: Option<String>,
     /// Whether the test split was drawn from the seed, as the dataset gave none.
     pub drew_test_split: bool,
     /// How that epoch did on the validation split, if there was one.

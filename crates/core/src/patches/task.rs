@@ -14,7 +14,12 @@ pub enum Task {
     /// Check a classifier. Answered by [`Answer::Described`].
     Describe(FileRef),
     /// Find the patches among some files. Answered by [`Answer::Listed`].
-    List(Vec<FileRef>),
+    List {
+        /// All that may hold them or their labels.
+        files: Vec<FileRef>,
+        /// Whether the user has shown that they mean patches.
+        are_expected: bool,
+    },
     /// Answered by [`Answer::Classified`].
     Classify(FileRef, Vec<Patch>),
     /// Classify some of the cells that a slide is cut into. Answered likewise.
@@ -30,7 +35,7 @@ pub enum Task {
 pub enum Answer {
     /// The classifier is sound.
     Described(Box<ClassifierInfo>),
-    /// The patches and the files that could not be used, unless the pictures are slides.
+    /// The patches and whatever is to be said of the files, unless the pictures are no patches.
     Listed(Option<(Vec<Patch>, Vec<Problem>)>),
     /// Each patch's probabilities or what is wrong with it, and where they were computed.
     Classified(Vec<Result<Vec<f32>, Problem>>, EngineKind),
@@ -45,7 +50,7 @@ impl Task {
     pub fn files(&self) -> Vec<&FileRef> {
         match self {
             Self::Describe(classifier) => vec![classifier],
-            Self::List(files) => files.iter().collect(),
+            Self::List { files, .. } => files.iter().collect(),
             Self::Classify(classifier, patches) => {
                 patches.iter().map(|own| &own.file).chain([classifier]).collect()
             }

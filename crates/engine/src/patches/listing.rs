@@ -2,8 +2,8 @@
 
 use milscope_core::catalog::{Recognised, SlideTable};
 use milscope_core::file::{FileRef, Problem, Role};
-use milscope_core::naming::{fold, is_hidden, is_picture, stem};
-use milscope_core::patches::{Patch, Place, label};
+use milscope_core::naming::{extension, fold, is_hidden, is_picture, mentions, stem};
+use milscope_core::patches::{Patch, Place, is_about, label};
 use milscope_core::words::grouped;
 use milscope_formats::{Contents, Stack, unzip};
 
@@ -17,22 +17,38 @@ pub struct Listing {
     pub patches: Vec<Patch>,
     /// The files that could not be used.
     pub problems: Vec<Problem>,
+    /// What the user should know of how the others were read.
+    pub remarks: Vec<Problem>,
+}
+
+/// The tables that have been read, and the files that might have been such tables.
+#[derive(Default)]
+struct Tables {
+    read: Vec<SlideTable>,
+    candidates: Vec<FileRef>,
 }
 
 /// Lists the patches in a `batch` of files. Folders from `root` up say nothing about them.
-pub fn list(files: &impl Files, batch: Vec<FileRef>, root: &str) -> Listing {
+pub fn list(files: &impl Files, mut batch: Vec<FileRef>, root: &str) -> Listing {
+    batch
+        .retain(|file| !(file.came_with_folder && (is_hidden(file.name()) || is_submission(file))));
     // `recognise` passes over what lies in folders with names such as `masks`, which may be classes.
-    let (pictures, others): (Vec<_>, Vec<_>) = batch.into_iter().partition(is_picture);
-    let has_pictures = !pictures.is_empty();
-    let is_shown = |file: &&FileRef| !(file.came_with_folder && is_hidden(file.name()));
-    let mut patches =
-        Vec::from_iter(pictures.iter().filter(is_shown).map(|file| Patch::new(file, Place::Whole)));
+    let (pictures, mut others): (Vec<_>, Vec<_>) = batch.into_iter().partition(is_picture);
+    let mut patches = Vec::from_iter(pictures.iter().map(|file| Patch::new(file, Place::Whole)));
+    // Beside pictures, an archive is most likely what they were unpacked from.
+    for file in
+        others.iter_mut().filter(|file| pictures.is_empty() && extension(&file.path) == "zip")
+    {
+        file.came_with_folder = false;
+    }
 
-    let count = others.len();
-    let Recognised { entries, mut tables, mut problems, skipped, .. } = recognise(files, others);
-    if has_pictures && skipped == count {
+    let (count, candidates) =
+        (others.len(), others.iter().filter(|file| is_table(file)).cloned().collect());
+    let Recognised { entries, tables, mut problems, skipped, .. } = recognise(files, others);
+    if !pictures.is_empty() && skipped == count {
         problems.clear();
     }
+    let mut tables = Tables { read: tables, candidates };
     let holders =
         Vec::from_iter(entries.iter().filter(|own| own.role == Role::Patches).map(|own| &own.file));
     for entry in &entries {
@@ -49,10 +65,36 @@ pub fn list(files: &impl Files, batch: Vec<FileRef>, root: &str) -> Listing {
             _ => {}
         }
     }
-    if let Err(problem) = label(&mut patches, &tables, root) {
-        return Listing { patches: Vec::new(), problems: vec![problem] };
+    tables.read.retain(|table| is_about(table, &patches));
+    match label(&mut patches, &tables.read, root) {
+        Ok(remark) => {
+            Listing { remarks: tables.unused(&patches).chain(remark).collect(), patches, problems }
+        }
+        Err(problem) => Listing { problems: vec![problem], ..Listing::default() },
     }
-    Listing { patches, problems }
+}
+
+impl Tables {
+    /// Rows of an array have no names, so no table is missed beside those.
+    fn unused(&self, patches: &[Patch]) -> impl Iterator<Item = Problem> {
+        let are_named = patches.iter().any(|patch| !matches!(patch.place, Place::Row(_)));
+        let unused = self
+            .candidates
+            .iter()
+            .filter(move |&file| are_named && self.read.iter().all(|table| table.file != *file));
+        unused.map(|file| {
+            file.problem("This table gives no labels or splits here; for that it needs a column id that names the patches, and no columns x and y.")
+        })
+    }
+}
+
+fn is_table(file: &FileRef) -> bool {
+    matches!(&*extension(&file.path), "csv" | "tsv")
+}
+
+/// Kaggle's `sample_submission.csv` gives each test patch the label 0.
+fn is_submission(file: &FileRef) -> bool {
+    is_table(file) && mentions(file, &["submission"])
 }
 
 /// The patches in one of the `holders`. Any tables in it are added to the others.
@@ -60,7 +102,7 @@ fn within(
     files: &impl Files,
     file: &FileRef,
     holders: &[&FileRef],
-    tables: &mut Vec<SlideTable>,
+    tables: &mut Tables,
 ) -> Result<Vec<Patch>, Problem> {
     let opened = Opened::new(files, file)?;
     if opened.contents.document.is_some() {
@@ -96,7 +138,7 @@ fn within(
 fn in_archive(
     files: &impl Files,
     file: &FileRef,
-    tables: &mut Vec<SlideTable>,
+    tables: &mut Tables,
 ) -> Result<Vec<Patch>, Problem> {
     let mut patches = Vec::new();
     for (path, bytes) in files.read(file, unzip)? {
@@ -106,10 +148,11 @@ fn in_archive(
         }
         if is_picture(&member) {
             patches.push(Patch::new(file, Place::Member(path)));
-        } else if matches!(&*milscope_core::naming::extension(&path), "csv" | "tsv") {
+        } else if is_table(&member) && !is_submission(&member) {
+            tables.candidates.push(member.clone());
             match Contents::open(&bytes) {
                 Ok(contents) => {
-                    tables.extend(contents.slides.map(|rows| SlideTable::named(member, rows)));
+                    tables.read.extend(contents.slides.map(|rows| SlideTable::named(member, rows)));
                 }
                 Err(milscope_formats::Error::UnknownTable) => {}
                 Err(cause) => return Err(member.problem(cause)),

@@ -9,4 +9,4 @@ mod reader;
 pub use self::listing::{Listing, list};
 pub use self::predictor::{PatchPredictor, describe_classifier};
 pub(crate) use self::predictor::{batch_of, prepare};
-pub use self::reader::PatchReader;
+pub use self::reader::{PatchReader, are_patches};

@@ -4,11 +4,37 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use milscope_core::file::{FileRef, Problem};
+use milscope_core::geometry::Vec2;
+use milscope_core::naming::{is_picture, is_tiff};
 use milscope_core::patches::{Patch, Place, SIDES};
 use milscope_formats::{Bytes, Contents, Error, Stack, unzip};
 use milscope_slides::{RgbImage, Slide};
 
 use crate::{Files, open_picture};
+
+/// The most bytes of a picture in an archive: several times the largest patch, uncompressed.
+const MEMBER_BYTES: usize = 8_000_000;
+
+/// The pictures of a drop that are looked at to tell what they all are.
+const SAMPLES: usize = 16;
+
+/// Whether the pictures among some files are patches, rather than slides or their thumbnails. Unless
+/// patches `are_expected`, most must be squares of one size.
+pub fn are_patches(files: &impl Files, batch: &[FileRef], are_expected: bool) -> bool {
+    let pictures = Vec::from_iter(batch.iter().filter(|file| is_picture(file)));
+    let sampled = pictures.iter().step_by(pictures.len().div_ceil(SAMPLES).max(1));
+    let sampled = Vec::from_iter(
+        sampled.filter_map(|file| Some((is_tiff(file), open_picture(files, file).ok()?))),
+    );
+    let sizes = Vec::from_iter(
+        sampled.iter().filter(|(_, own)| !is_large(own)).map(|(_, own)| own.pyramid().size()),
+    );
+    let like = |size: &Vec2| {
+        sizes.iter().filter(|&other| are_expected || *other == Vec2::splat(size.x)).count()
+    };
+    let has_slide = sampled.iter().any(|(is_tiff, own)| *is_tiff && is_large(own));
+    pictures.is_empty() || (!has_slide && sizes.iter().any(|size| 2 * like(size) > sampled.len()))
+}
 
 /// Keeps the files that hold many patches open.
 #[derive(Default)]
@@ -63,8 +89,11 @@ impl PatchReader {
         let slide = match (&first.place, self.holder(files, first)?.as_deref()) {
             (Place::Whole, _) => open_picture(files, &first.file)?,
             (Place::Member(path), Some(Holder::Archive(members))) => {
-                Slide::open(members.get(path).ok_or_else(gone)?)
-                    .map_err(|cause| first.problem(cause))?
+                // Whole, or a compressed member would keep its decoder for as long as the archive is open.
+                let whole =
+                    members.get(path).ok_or_else(gone)?.whole(MEMBER_BYTES, "unpack the archive");
+                let bytes = Bytes::new(whole.map_err(|cause| first.problem(cause))?);
+                Slide::open(&bytes).map_err(|cause| first.problem(cause))?
             }
             (&Place::Row(row), Some(Holder::Stack(stack))) if row + count <= stack.count() => {
                 let (side, pixels) = (stack.side() as u32, stack.read(row..row + count));

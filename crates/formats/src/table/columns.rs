@@ -22,7 +22,7 @@ impl Column {
                 "score scores attention_score attention_scores attention probability prob weight"
             }
             Self::Slide => {
-                "slide_id bag_name slide slide_name slideid bag filename file_name file image_id wsi name id"
+                "slide_id bag_name slide slide_name slideid bag filename file_name file image_id wsi name id image image_name path filepath"
             }
             Self::Label => "label labels slide_label class target diagnosis category",
             Self::Split => "split set subset partition fold_0",

@@ -30,7 +30,7 @@ pub struct Card {
 }
 
 /// What an encoder's weights do not say.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Base {
     /// The JSON files that were published with it.
     pub configs: Vec<Value>,

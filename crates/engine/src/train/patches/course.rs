@@ -41,6 +41,20 @@ pub struct Brief {
     pub drew_test_split: bool,
 }
 
+impl Brief {
+    /// Whether a finished classifier is what it would make with a `mill`.
+    pub fn has_made(&self, own: &Card, mill: &Mill) -> bool {
+        let is_same = |trained: &Provenance| {
+            (&trained.recipe, trained.seed, &trained.dataset)
+                == (&self.recipe, self.seed, &self.dataset)
+                && trained.base == mill.fingerprint()
+        };
+        let Card { architecture, base, subject, .. } = &mill.card;
+        (&own.architecture, &own.base, &own.subject) == (architecture, base, subject)
+            && own.training.as_ref().is_some_and(is_same)
+    }
+}
+
 /// A classifier in training. For each epoch: [`learn`](Self::learn), and [`validate`](Self::validate).
 pub struct Course<'a> {
     brief: Brief,
@@ -164,8 +178,16 @@ impl<'a> Course<'a> {
         );
         let Brief { recipe, seed, dataset, drew_test_split } = self.brief.clone();
         let (epoch, patches) = (history.best(), counts(self.mill, self.training));
-        let training =
-            Some(Provenance { recipe, seed, epoch, patches, dataset, drew_test_split, validation });
+        let training = Some(Provenance {
+            base: self.mill.fingerprint(),
+            recipe,
+            seed,
+            epoch,
+            patches,
+            dataset,
+            drew_test_split,
+            validation,
+        });
         let file = self.mill.stem.encode(&Card { training, ..self.mill.card.clone() }, best);
         Ok((file.map_err(|cause| FileRef::new(0, "the model").problem(cause))?, validation))
     }
@@ -182,8 +204,8 @@ impl<'a> Course<'a> {
     }
 
     fn fingerprint(&self) -> String {
-        let base = self.mill.stem.base().map(milscope_models::Encoder::fingerprint);
-        serde_json::to_string(&(&self.brief, &self.mill.card, base)).unwrap_or_default()
+        serde_json::to_string(&(&self.brief, &self.mill.card, self.mill.fingerprint()))
+            .unwrap_or_default()
     }
 
     fn batch_size(&self) -> usize {

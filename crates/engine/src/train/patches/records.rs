@@ -65,6 +65,11 @@ impl Mill {
         self.stem.base_kind()
     }
 
+    /// A hash of that one's weights.
+    pub(super) fn fingerprint(&self) -> Option<String> {
+        self.stem.base().map(|base| base.fingerprint().to_owned())
+    }
+
     /// The records of some patches.
     pub async fn records(
         &self,
