@@ -71,7 +71,7 @@ pub fn table(
     let clean = |cells: Vec<String>| Vec::from_iter(cells.iter().map(|cell| printable(cell)));
     let mut table = Table::new();
     table
-        .load_preset(presets::NOTHING)
+        .load_style(presets::NOTHING)
         .set_header(clean(Vec::from_iter(header)))
         .add_rows(rows.map(clean));
     for (index, column) in table.column_iter_mut().enumerate() {
