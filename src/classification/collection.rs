@@ -12,7 +12,6 @@ use milscope_core::patches::{Answer, Patch, PatchReport, Report, Score, Task, tr
 use super::Bench;
 use super::job::Job;
 use crate::reactive::shared;
-use crate::workspace::Screen;
 
 /// What comes first.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,8 +61,7 @@ impl Collection {
         let truths = Memo::new(move |_| {
             bench
                 .current()
-                .map(|own| true_classes(&patches.read(), &own.info.subject.classes))
-                .unwrap_or_default()
+                .map_or_default(|own| true_classes(&patches.read(), &own.info.subject.classes))
         });
         Self {
             bench,
@@ -194,7 +192,7 @@ impl Collection {
     pub fn score(self) -> Option<Score> {
         let mut outcomes = Vec::new();
         self.each_in_split(|_, own, truth| {
-            outcomes.extend(truth.map(|truth| Outcome { truth, probabilities: own.to_vec() }))
+            outcomes.extend(truth.map(|truth| Outcome { truth, probabilities: own.to_vec() }));
         });
         Score::of(&outcomes)
     }

@@ -153,7 +153,7 @@ fn Tile(
                 class:wrong=wrong.is_some()
                 title=collection.patches.read_untracked().get(patch).map(milscope_core::patches::Patch::name)
                 aria-pressed=move || (selected.get() == Some(patch)).to_string()
-                on:click=move |_| selected.update(|own| *own = Some(patch).filter(|_| *own != Some(patch)))
+                on:click=move |_| selected.update(|own| *own = (*own != Some(patch)).then_some(patch))
             >
                 {sights.canvas(move || (patch, has_heat.get()))}
                 <span class="name">{name(called)}</span> " " <span class="figure">{words::probability(top)}</span>

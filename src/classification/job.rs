@@ -67,7 +67,7 @@ impl<K> Tally<K> {
         for (patch, result) in (first..).zip(results) {
             match result {
                 Ok(own) => {
-                    self.probabilities[patch * own.len()..][..own.len()].copy_from_slice(&own)
+                    self.probabilities[patch * own.len()..][..own.len()].copy_from_slice(&own);
                 }
                 Err(problem) => self.problems.push(problem),
             }

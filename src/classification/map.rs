@@ -216,7 +216,7 @@ impl Classification {
             async move |(place, ..)| {
                 painted.set(
                     place.and_then(|(_, own)| untrack(|| mapper.paint(&slide.read_value(), own))),
-                )
+                );
             },
         );
         let own = slide.get_value();

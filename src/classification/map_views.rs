@@ -73,9 +73,8 @@ impl Classification {
 
 fn controls(mapper: Mapper, slide: StoredValue<FileRef>) -> AnyView {
     let bench = mapper.bench;
-    let classes = Memo::new(move |_| {
-        bench.current().map(|own| own.info.subject.classes.clone()).unwrap_or_default()
-    });
+    let classes =
+        Memo::new(move |_| bench.current().map_or_default(|own| own.info.subject.classes.clone()));
     let cut =
         Memo::new(move |_| mapper.with_tally(&slide.read_value(), |own| Some(own.subject.cells)));
     let has_two_sizes = move || {

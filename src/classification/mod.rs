@@ -211,7 +211,7 @@ impl Bench {
     /// Does some work, whose failure is a notice.
     fn in_background<T>(self, work: impl Future<Output = Result<T, Problem>> + 'static) {
         leptos::task::spawn_local(async move {
-            drop(work.await.map_err(|problem| self.workspace.note(problem)))
+            drop(work.await.map_err(|problem| self.workspace.note(problem)));
         });
     }
 }

@@ -40,9 +40,9 @@ pub fn Panel(collection: Collection, classifier: Classifier, sights: Sights) -> 
     let is_unfinished =
         move || collection.job.tally.read().as_ref().is_none_or(|own| !own.is_complete());
     let save = move |_| {
-        untrack(|| collection.report())
-            .into_iter()
-            .for_each(|report| bench.save("patches.csv".to_owned(), report))
+        if let Some(report) = untrack(|| collection.report()) {
+            bench.save("patches.csv".to_owned(), report);
+        }
     };
     view! {
         <aside class="findings" aria-label="Classifier">

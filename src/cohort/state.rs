@@ -225,8 +225,7 @@ fn rows(workspace: Workspace) -> Vec<Arc<Row>> {
             row.facts.label = row.facts.label.or_else(|| summary.digest.facts.label.clone());
             row.note = notes
                 .get(&(&slide.name, summary.digest.patches))
-                .map(ToString::to_string)
-                .unwrap_or_default();
+                .map_or_default(ToString::to_string);
         }
         row.truth = row.facts.label.as_ref().and_then(|label| class_of(label, &classes));
         Arc::new(row)

@@ -62,7 +62,7 @@ fn Progress(extraction: Extraction) -> impl IntoView {
         let other =
             Some(&run.assignment.slide).filter(|&own| workspace.image.read().as_ref() != Some(own));
         let pace = if is_running.get() { run.pace } else { Pace::default() };
-        let name = other.map(|slide| format!("{} · ", slide.name())).unwrap_or_default();
+        let name = other.map_or_default(|slide| format!("{} · ", slide.name()));
         Some(name + &pace.describe(counts.get()?, run.engine()))
     };
     let next = move || {

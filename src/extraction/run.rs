@@ -105,7 +105,7 @@ impl Runner {
             return Ok(None);
         }
         let earlier = self.run.write().take().filter(|run| run.assignment == assignment);
-        let batches = earlier.map(|run| run.batches).unwrap_or_default();
+        let batches = earlier.map_or_default(|run| run.batches);
         let run = Run { assignment: assignment.clone(), grid, batches, pace: Pace::default() };
         let (missing, workers) = (run.missing(), self.workers.get_value());
         self.run.set(Some(run));
@@ -129,7 +129,7 @@ impl Runner {
         self.running.set(None);
         let Some(bag) = outcome.ok().transpose()? else { return Ok(None) };
 
-        let engine = self.run.write().take().map(|run| run.engine()).unwrap_or_default();
+        let engine = self.run.write().take().map_or_default(|run| run.engine());
         let origin = format!("Encoded on {engine}");
         self.workspace.made_bags.write().push(MadeBag {
             file: bag.clone(),

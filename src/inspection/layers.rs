@@ -178,7 +178,7 @@ fn pinned(subject: Subject, look: Look) -> Look {
     let class = if look.layer.is_attention() { look.branch_of(&own) } else { look.class_of(&own) };
     let has_classes =
         !look.layer.is_attention() || own.model().is_some_and(|model| model.branch_per_class);
-    Look { class: Some(class).filter(|_| has_classes), ..look }
+    Look { class: has_classes.then_some(class), ..look }
 }
 
 fn ensemble(folds: &[Arc<Prediction>], look: Look) -> Option<Arc<[Arc<Shading>; 2]>> {

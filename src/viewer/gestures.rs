@@ -59,7 +59,7 @@ impl Gesture {
 /// Where an event is within an element.
 pub fn position_in(element: NodeRef<Div>, event: &MouseEvent) -> Vec2 {
     let corner = element.get_untracked().map(|element| element.get_bounding_client_rect());
-    let corner = corner.map(|rect| Vec2::new(rect.left(), rect.top())).unwrap_or_default();
+    let corner = corner.map_or_default(|rect| Vec2::new(rect.left(), rect.top()));
     Vec2::new(event.client_x().into(), event.client_y().into()) - corner
 }
 

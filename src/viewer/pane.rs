@@ -44,9 +44,10 @@ pub fn Pane(view: View, kind: PaneKind) -> impl IntoView {
         let drawn = view.tools.overlay.get().or_else(|| Some(view.annotations()?));
         ink(drawn.filter(|_| is_slide)?)
     });
-    let region = Memo::new(move |_| {
-        ink(Some(view.region.patches.get()).filter(|_| view.region.count.get() > 0)?)
-    });
+    let region =
+        Memo::new(
+            move |_| ink((view.region.count.get() > 0).then_some(view.region.patches.get())?),
+        );
     let opacity = move || match (is_slide, view.tools.is_map_hidden.get()) {
         (true, false) => view.opacity(),
         (is_slide, _) => f32::from(!is_slide),

@@ -38,7 +38,7 @@ fn layers(view: View) -> AnyView {
         });
         named.into_iter().chain(is_similarity().then(|| (None, "Similarity".to_owned()))).collect()
     };
-    let chosen = move || Some(view.workspace.look.read().layer).filter(|_| !is_similarity());
+    let chosen = move || (!is_similarity()).then_some(view.workspace.look.read().layer);
     picker("Layer", options, chosen, move |layer| {
         if let Some(layer) = layer {
             view.show_layer(layer);
@@ -83,7 +83,7 @@ fn subjects(view: View) -> impl IntoView {
         let chosen = move || {
             let (own, look) = (view.prediction(), look.get());
             let shown = if is_of_class { look.class_of(&own) } else { look.branch_of(&own) };
-            Some(shown).filter(|_| !can_follow || look.class == Some(shown))
+            (!can_follow || look.class == Some(shown)).then_some(shown)
         };
         let choose = move |index: Option<usize>| {
             if is_of_class || is_own_branch {

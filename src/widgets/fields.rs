@@ -42,8 +42,7 @@ pub fn number(
     value: impl Fn() -> Option<f64> + Copy + Send + 'static,
     enter: impl Fn(Option<f64>) + 'static,
 ) -> AnyView {
-    let text =
-        move || value().map(|value| ((value * 1e4).round() / 1e4).to_string()).unwrap_or_default();
+    let text = move || value().map_or_default(|value| ((value * 1e4).round() / 1e4).to_string());
     let change = move |event| {
         enter(event_target_value(&event).parse().ok());
         // What was typed may have been turned down.

@@ -21,7 +21,7 @@ impl Workspace {
     /// The names of the classes of the model in use.
     pub fn classes(self) -> Vec<String> {
         let (model, work) = (self.model.read(), self.work.read());
-        model.as_ref().map(|model| work.classes(&model.info).to_vec()).unwrap_or_default()
+        model.as_ref().map_or_default(|model| work.classes(&model.info).to_vec())
     }
 
     /// Renames one class of a model, unless it could then not be told from the others.

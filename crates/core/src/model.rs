@@ -103,7 +103,7 @@ impl ModelInfo {
     /// One line that says what kind of model it is.
     pub fn summary(&self) -> String {
         let gated = if self.gated { ", gated" } else { "" };
-        let encoder = self.encoder.as_ref().map(|name| format!(" {name}")).unwrap_or_default();
+        let encoder = self.encoder.as_ref().map_or_default(|name| format!(" {name}"));
         let output = match self.reading {
             None => "attention only".to_owned(),
             Some(Reading::Classes) => format!("{} classes", self.classes.len()),

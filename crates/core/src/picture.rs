@@ -106,7 +106,7 @@ impl Alignment {
         });
         // The scale that it has if it is what the patches were cut from.
         let natural = match layout.unit() {
-            Unit::Pixel => Some(1.0).filter(|_| picture.levels.len() > 1 || own_microns.is_some()),
+            Unit::Pixel => (picture.levels.len() > 1 || own_microns.is_some()).then_some(1.0),
             Unit::Micrometre => own_microns,
             Unit::Grid => None,
         };

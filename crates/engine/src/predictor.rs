@@ -154,7 +154,7 @@ impl Predictor {
         let file = &bag.file;
         let ModelInfo { features, encoder, settings, .. } = &self.model;
         if bag.width() != *features {
-            let name = encoder.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+            let name = encoder.as_ref().map_or_default(|name| format!(" ({name})"));
             return Err(file.problem(format_args!(
                 "This bag has {} features per patch but the model expects {features}; use features \
                  from the encoder that the model was trained with{name}.",

@@ -178,7 +178,7 @@ impl Submitted<'_> {
                 .map(|index| column(&table, index, width).take(self.patches).collect())
                 .collect()
         };
-        let scores = tables.next().map(columns).unwrap_or_default();
+        let scores = tables.next().map_or_default(columns);
         let (embedding, pooled) = tables.next().unwrap_or_default();
         let pool = |(scores, pooled): (&Vec<f32>, _)| {
             let mut pool = RunningPool::default();
@@ -187,7 +187,7 @@ impl Submitted<'_> {
         };
         Part {
             pools: scores.iter().zip(pooled.chunks(embedding)).map(pool).collect(),
-            terms: tables.next().map(columns).unwrap_or_default(),
+            terms: tables.next().map_or_default(columns),
             scores,
             moments: None,
         }

@@ -39,7 +39,7 @@ pub(crate) fn attention(prediction: &Prediction) -> Vec<Measurement<'_>> {
 
 /// The evidence for the class that `look` is about, and the prediction from each patch alone.
 pub(crate) fn evidence(prediction: &Prediction, look: Look) -> Vec<Measurement<'static>> {
-    let classes = prediction.model().map(|model| &model.classes[..]).unwrap_or_default();
+    let classes = prediction.model().map_or_default(|model| &model.classes[..]);
     let measurement = |header: &str, title: &str, target: usize, values: Vec<f32>| Measurement {
         header: format!(
             "{header}_{}",

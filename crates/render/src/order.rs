@@ -94,8 +94,8 @@ impl Figure {
     /// The whole slide as `look` has it, or `None` if it has no coordinates.
     pub fn of(prediction: &Prediction, look: Look, picture: Option<Transform>) -> Option<Self> {
         let layout = Arc::clone(prediction.layout.as_ref()?);
-        let truth = Some(look.showing(Measure::Truth))
-            .filter(|_| look.truth && look.layer != Measure::Truth);
+        let truth =
+            (look.truth && look.layer != Measure::Truth).then_some(look.showing(Measure::Truth));
         let layer = |look| Some(Layer::new(&Shading::of(prediction, look)?, look));
         let picture = prediction.picture.clone().zip(picture);
 

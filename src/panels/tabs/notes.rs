@@ -53,12 +53,12 @@ pub fn Notes(view: View) -> impl IntoView {
 fn kept(view: View, index: usize) -> impl IntoView {
     let sheet = view.subject.sheet;
     let region = Memo::new(move |_| sheet.read().regions.get(index).cloned());
-    let name = move || region.read().as_ref().map(|region| region.name.clone()).unwrap_or_default();
+    let name = move || region.read().as_ref().map_or_default(|region| region.name.clone());
     let rename = move |event| {
         view.subject.edit(|sheet| sheet.regions[index].name = event_target_value(&event));
     };
     let show = move || {
-        let patches = region.get_untracked().map(|region| region.patches).unwrap_or_default();
+        let patches = region.get_untracked().map_or_default(|region| region.patches);
         view.region.choose(patches.iter().copied());
         patches
     };

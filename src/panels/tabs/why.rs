@@ -55,8 +55,7 @@ fn HotRegions(view: View) -> impl IntoView {
     let spots = Memo::new(move |_| {
         let layout = view.lens.layout.get();
         layout
-            .map(|layout| view.with_attention(|attention| hot_spots(attention, &layout)))
-            .unwrap_or_default()
+            .map_or_default(|layout| view.with_attention(|attention| hot_spots(attention, &layout)))
     });
     let listed = RwSignal::new(PAGE);
     let rows = move || {

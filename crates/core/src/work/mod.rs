@@ -90,7 +90,7 @@ impl Work {
         let sheet = self.sheet(&prediction.name, prediction.patches());
         Amendments {
             classes: renamed.map(|model| self.classes(model).to_vec()),
-            calibration: sheet.map(|sheet| sheet.calibration).unwrap_or_default(),
+            calibration: sheet.map_or_default(|sheet| sheet.calibration),
         }
     }
 

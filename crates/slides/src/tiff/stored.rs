@@ -109,7 +109,7 @@ impl Stored {
                         values.truncate(size[0] as usize * size[1] as usize * samples as usize);
                         Ok(Samples { values, size })
                     }
-                    other => Err(other.err().map(|cause| cause.to_string()).unwrap_or_default()),
+                    other => Err(other.err().map_or_default(|cause| cause.to_string())),
                 }
             }
         };

@@ -68,7 +68,7 @@ impl<F: Files + Sync> Studio<F> {
         let collection = match self.collection.take() {
             Some(collection) if collection.source == plan.source => collection,
             other => {
-                let sketches = other.map(|other| other.sketches).unwrap_or_default();
+                let sketches = other.map_or_default(|other| other.sketches);
                 Collection::gather(plan.source.clone(), files, sketches, progress)?
             }
         };
