@@ -9,7 +9,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use self::support::cohort::npy;
-use self::support::{Desk, assert_close, cases, fixtures, numbers, options, text};
+use self::support::{Desk, Run, assert_close, cases, fixtures, numbers, options, text};
 
 /// The first slide's part of the report, for the sample slide.
 fn predict(desk: &Desk, model: &str) -> Value {
@@ -59,6 +59,24 @@ fn files_of_format_1_open_whole() {
             .stderr
             .contains("look nothing like")
     );
+}
+
+#[test]
+fn classifiers_of_format_1_open_whole() {
+    let root = fixtures().with_file_name("model-files");
+    let recorded: Value =
+        serde_json::from_slice(&fs::read(root.join("classifiers.json")).unwrap()).unwrap();
+    for (name, expected) in recorded.as_object().unwrap() {
+        let line = format!("patch predict ../patches/folders --model {name} --device cpu --json");
+        let report = Run::new(&root, line.split(' ')).json();
+        let patches = report["patches"].as_array().unwrap().iter();
+        let own = Vec::from_iter(patches.map(|patch| numbers(&patch["probabilities"])[1]));
+        assert_close(&own, &numbers(expected));
+
+        let info = Run::new(&root, ["info", name]);
+        assert_eq!(info.fact("Trained"), "on 4 patches; epoch 6 of 6, seed 1");
+        assert!(info.fact("Tissue").contains("synthetic patches"));
+    }
 }
 
 #[test]
