@@ -14,11 +14,10 @@ const SERVICE_WORKER: &str = "service-worker.js";
 
 pub fn run(site: &Path) -> Result<()> {
     // Trunk puts no hash in this script's name, and a browser's cache may hold an older one.
-    let (page, script) =
-        (site.join("index.html"), Sha256::digest(fs::read(site.join("start.js"))?));
+    let (page, script) = (site.join("index.html"), short_hash(&fs::read(site.join("start.js"))?));
     fs::write(
         &page,
-        fs::read_to_string(&page)?.replace("\"start.js\"", &format!("\"start.js?{script:.16x}\"")),
+        fs::read_to_string(&page)?.replace("\"start.js\"", &format!("\"start.js?{script}\"")),
     )?;
 
     let mut files = BTreeMap::new();
@@ -30,7 +29,11 @@ pub fn run(site: &Path) -> Result<()> {
             files.insert(path, format!("sha256-{hash}"));
         }
     }
-    let version = format!("{:.16x}", Sha256::digest(serde_json::to_vec(&files)?));
+    let version = short_hash(&serde_json::to_vec(&files)?);
     let (worker, list) = (site.join(SERVICE_WORKER), json!({ "version": version, "files": files }));
     Ok(fs::write(&worker, format!("const SITE = {list};\n{}", fs::read_to_string(&worker)?))?)
+}
+
+fn short_hash(bytes: &[u8]) -> String {
+    hex::encode(&Sha256::digest(bytes)[..8])
 }
