@@ -102,5 +102,5 @@ pub fn unless_mere_warning(file: &FileRef, problem: Problem) -> Option<Problem> 
     if file.came_with_folder {
         eprintln!("warning: {}", printable(&problem.to_string()));
     }
-    Some(problem).filter(|_| !file.came_with_folder)
+    (!file.came_with_folder).then_some(problem)
 }

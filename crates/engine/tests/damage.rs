@@ -5,12 +5,14 @@
 use std::fs;
 use std::path::Path;
 
+use burn::tensor::Device;
 use milscope_core::file::{FileRef, Role};
 use milscope_core::settings::Choices;
 use milscope_formats::{
     Bag, Bytes, Contents, Patches, read_annotations, read_layout, read_patch_labels, read_scores,
     read_slide_label, read_work, recognise,
 };
+use milscope_models::classifier::Classifier;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -20,6 +22,8 @@ const SAMPLES: &[&str] = &[
     "slide/slide_patch_labels.npy",
     "slide/model.safetensors",
     "../model-files/format-1-chief.safetensors",
+    "../patches/models/cnn.safetensors",
+    "../patches/models/hybrid.safetensors",
     "torch/training.pth",
     "torch/legacy.pt",
     "torch/stepped.pt",
@@ -55,7 +59,10 @@ fn read_all(bytes: Vec<u8>) -> Option<()> {
     let (file, contents) = (FileRef::new(0, "file"), Contents::open(&bytes).ok()?);
     let patches = match recognise(&file, &contents).ok()? {
         Role::Model => return milscope_models::import(&contents, &Choices::new()).ok().map(drop),
-        Role::SlideTable | Role::Picture | Role::Encoder | Role::EncoderConfig => return Some(()),
+        Role::Classifier => return Classifier::load(&contents, &Device::flex()).ok().map(drop),
+        Role::SlideTable | Role::Picture | Role::Patches | Role::Encoder | Role::EncoderConfig => {
+            return Some(());
+        }
         Role::Annotations => return read_annotations(&bytes).ok().map(drop),
         Role::Work => return read_work(&bytes).ok().map(drop),
         Role::SlideLabel => return read_slide_label(&contents).ok().map(drop),

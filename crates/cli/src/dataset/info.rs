@@ -119,9 +119,9 @@ impl Report {
     }
 
     fn write(&self, mut out: impl Write) -> std::io::Result<()> {
-        let encoder = self.encoder.as_ref().map(|name| format!(" from {name}")).unwrap_or_default();
+        let encoder = self.encoder.as_ref().map_or_default(|name| format!(" from {name}"));
         let features =
-            self.features.map(|count| format!(" of {count} features{encoder}")).unwrap_or_default();
+            self.features.map_or_default(|count| format!(" of {count} features{encoder}"));
         writeln!(out, "{}{}", words::counted(self.bags, "bag", "bags"), printable(&features))?;
         writeln!(
             out,

@@ -152,7 +152,7 @@ impl Outputs {
         let placed = open_picture(files, file).and_then(|picture| {
             let given = self.options.picture_scale.map(Transform::scaling).or(slide.sheet.picture);
             let found = picture.align(layout).map_err(|cause| file.problem(cause))?;
-            let inferred = Some(found.slide_from_picture).filter(|_| found.basis != Basis::Unknown);
+            let inferred = (found.basis != Basis::Unknown).then_some(found.slide_from_picture);
             let placement = given.or(inferred).ok_or_else(|| {
                 file.problem("This picture's scale could not be inferred, so it is left out; give it with --picture-scale.")
             })?;

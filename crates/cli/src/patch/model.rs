@@ -62,7 +62,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn engine(&self) -> EngineKind {
-        self.loaded.as_ref().map(PatchPredictor::engine).unwrap_or_default()
+        self.loaded.as_ref().map_or_default(PatchPredictor::engine)
     }
 
     /// Each patch's probabilities, or what is wrong with it.

@@ -40,7 +40,7 @@ pub enum ModelName {
 
 impl ModelName {
     pub fn name(self) -> String {
-        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+        self.to_possible_value().map_or_default(|value| value.get_name().to_owned())
     }
 
     /// The kind that its frozen base must be, if it names one, and the usual weights for it.

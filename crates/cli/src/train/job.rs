@@ -83,7 +83,7 @@ impl<'a> Job<'a> {
     }
 
     fn announce(&self) {
-        let fold = self.fold.map(|fold| format!(" of fold {}", fold.index)).unwrap_or_default();
+        let fold = self.fold.map_or_default(|fold| format!(" of fold {}", fold.index));
         eprintln!("Slides{fold}: {}", tally(&self.parts));
         if self.brief.recipe.validation > 0.0 && !self.parts.contains(&Part::Validation) {
             terminal::note(
