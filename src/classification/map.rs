@@ -1,4 +1,4 @@
-//! What a classifier makes of a slide, cell by cell.
+//! What a classifier makes of a slide, square by square.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use milscope_core::layout::{Layout, Unit};
 use milscope_core::look::Look;
 use milscope_core::messages::Response;
 use milscope_core::naming::stem;
-use milscope_core::patches::{Cells, ClassifierInfo, MapReport, Report, Task};
+use milscope_core::patches::{ClassifierInfo, MapReport, Report, Squares, Task};
 use milscope_core::shading::Shading;
 use milscope_render::{Layer, Order};
 use web_sys::File;
@@ -19,10 +19,10 @@ use super::job::{Job, Tally};
 use super::{Bench, Classification};
 use crate::reactive::follow;
 
-/// With more fine cells than this, a map starts coarse: a few minutes' work on two cores.
-const MANY_CELLS: usize = 50_000;
+/// With more fine squares than this, a map starts coarse: a few minutes' work on two cores.
+const MANY_SQUARES: usize = 50_000;
 
-/// A layer, and the cells that it is about.
+/// A layer, and the squares that it is about.
 pub type Painted = Option<(Arc<Layer>, Arc<Layout>)>;
 
 /// A slide as it is cut. Its file stays the same when it is opened again with a bag.
@@ -31,7 +31,7 @@ pub struct Cut {
     file: File,
     name: String,
     pub grid: Grid,
-    pub cells: Cells,
+    pub squares: Squares,
 }
 
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ pub struct Mapper {
     pub(super) bench: Bench,
     pub job: Job<Cut>,
     /// Unless the user has chosen, the slide's size decides.
-    pub cells: RwSignal<Option<Cells>>,
+    pub squares: RwSignal<Option<Squares>>,
     /// Likewise, the last.
     pub class: RwSignal<Option<usize>>,
     /// Why the slide on screen has no map.
@@ -52,8 +52,8 @@ pub struct Mapper {
 
 impl Mapper {
     pub(super) fn new(bench: Bench) -> Self {
-        let (cells, class, obstacle, resume, asked_for) = Default::default();
-        Self { bench, job: Job::new(bench), cells, class, obstacle, resume, asked_for }
+        let (squares, class, obstacle, resume, asked_for) = Default::default();
+        Self { bench, job: Job::new(bench), squares, class, obstacle, resume, asked_for }
     }
 
     /// Stops the map of a `slide`, whether or not it has begun.
@@ -72,42 +72,42 @@ impl Mapper {
     ) -> Result<Option<Report>, Problem> {
         self.asked_for.set_value(Some((slide.clone(), microns)));
         let (workspace, classifier) = (self.bench.workspace, self.bench.classifier().await?);
-        let cut = async |cells| {
+        let cut = async |squares| {
             let mut tiling = classifier
                 .info
                 .subject
                 .input
-                .tiling(cells)
+                .tiling(squares)
                 .ok_or_else(|| classifier.file.problem(ClassifierInfo::NO_SCALE))?;
             tiling.slide_microns_per_px = microns;
             match workspace.try_order(&Order::Cut(slide.clone(), tiling), &slide).await? {
                 Response::Tiled(grid) => {
-                    Ok((tiling, grid.map_err(|cause| slide.problem(cause))?, cells))
+                    Ok((tiling, grid.map_err(|cause| slide.problem(cause))?, squares))
                 }
-                _ => Err(slide.problem("This slide could not be cut into cells.")),
+                _ => Err(slide.problem("This slide could not be cut into squares.")),
             }
         };
-        let chosen = self.cells.get_untracked();
-        let mut best = cut(chosen.unwrap_or(Cells::Coarse)).await?;
+        let chosen = self.squares.get_untracked();
+        let mut best = cut(chosen.unwrap_or(Squares::Coarse)).await?;
         let input = classifier.info.subject.input;
         if chosen.is_none()
-            && best.1.corners.len() * input.size.pow(2) <= MANY_CELLS * input.labelled.pow(2)
+            && best.1.corners.len() * input.size.pow(2) <= MANY_SQUARES * input.labelled.pow(2)
         {
-            best = cut(Cells::Fine).await?;
+            best = cut(Squares::Fine).await?;
         }
 
         let now = (
             self.asked_for.get_value(),
-            self.cells.get_untracked(),
+            self.squares.get_untracked(),
             untrack(|| self.bench.current()),
         );
         if now != (Some((slide.clone(), microns)), chosen, Some(classifier.clone())) {
             return Ok(None);
         }
-        let ((tiling, grid, cells), weights) = (best, classifier.file.clone());
+        let ((tiling, grid, squares), weights) = (best, classifier.file.clone());
         let (count, name) = (grid.corners.len(), stem(&slide).to_owned());
         let task = |batch| Task::Map(weights.clone(), (slide.clone(), tiling), batch);
-        let subject = Cut { file: workspace.file(&slide), name, grid, cells };
+        let subject = Cut { file: workspace.file(&slide), name, grid, squares };
         let is_finished = self.job.run((subject, count), classifier, &slide, task).await?;
         Ok(untrack(|| self.report()).filter(|_| is_finished))
     }
@@ -117,11 +117,11 @@ impl Mapper {
         let tally = self.job.tally.read();
         let tally @ Tally { subject: Cut { name, grid, .. }, classifier, engine, .. } =
             tally.as_ref()?;
-        let cells = (0..tally.count())
-            .map(|cell| tally.of(cell).map(<[_]>::to_vec))
+        let squares = (0..tally.count())
+            .map(|square| tally.of(square).map(<[_]>::to_vec))
             .collect::<Option<_>>()?;
         let (classes, slides) =
-            (classifier.info.subject.classes.clone(), vec![MapReport::new(name, grid, cells)]);
+            (classifier.info.subject.classes.clone(), vec![MapReport::new(name, grid, squares)]);
         Some(Report { engine: *engine, classes, slides, ..Report::default() })
     }
 
@@ -149,8 +149,8 @@ impl Mapper {
         self.with_tally(slide, |tally| {
             let (info, grid) = (&tally.classifier.info, &tally.subject.grid);
             let class = self.class_among(info.subject.classes.len());
-            let of = |(cell, corner): (usize, &[u32; 2])| {
-                Some((placement.point(Vec2::from(corner.map(f64::from))), tally.of(cell)?[class]))
+            let of = |(square, corner): (usize, &[u32; 2])| {
+                Some((placement.point(Vec2::from(corner.map(f64::from))), tally.of(square)?[class]))
             };
             let (corners, values): (Vec<_>, Vec<_>) =
                 grid.corners.iter().enumerate().filter_map(of).unzip();
@@ -186,7 +186,7 @@ impl Classification {
             move || {
                 (
                     microns.get(),
-                    mapper.cells.track(),
+                    mapper.squares.track(),
                     mapper.bench.own.track(),
                     mapper.resume.track(),
                 )

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use milscope_core::file::FileRef;
 use milscope_core::metrics::most_probable;
-use milscope_core::patches::Cells;
+use milscope_core::patches::Squares;
 use milscope_core::words;
 
 use super::Classification;
@@ -76,7 +76,7 @@ fn controls(mapper: Mapper, slide: StoredValue<FileRef>) -> AnyView {
     let classes =
         Memo::new(move |_| bench.current().map_or_default(|own| own.info.subject.classes.clone()));
     let cut =
-        Memo::new(move |_| mapper.with_tally(&slide.read_value(), |own| Some(own.subject.cells)));
+        Memo::new(move |_| mapper.with_tally(&slide.read_value(), |own| Some(own.subject.squares)));
     let has_two_sizes = move || {
         bench
             .current()
@@ -84,11 +84,11 @@ fn controls(mapper: Mapper, slide: StoredValue<FileRef>) -> AnyView {
     };
     let sizes = [
         (
-            Some(Cells::Fine),
+            Some(Squares::Fine),
             "Fine",
-            "A cell for the middle of each patch, which its label is about",
+            "A square for the middle of each patch, which its label is about",
         ),
-        (Some(Cells::Coarse), "Quick", "A cell for each whole patch"),
+        (Some(Squares::Coarse), "Quick", "A square for each whole patch"),
     ];
     let class = move || {
         let names =
@@ -100,19 +100,19 @@ fn controls(mapper: Mapper, slide: StoredValue<FileRef>) -> AnyView {
     let extent = Memo::new(move |_| {
         mapper.with_tally(&slide.read_value(), |tally| {
             let (grid, class) = (&tally.subject.grid, mapper.class_among(classes.read().len()));
-            let is_called = |&cell: &usize| {
-                tally.of(cell).and_then(most_probable).is_some_and(|(own, _)| own == class)
+            let is_called = |&square: &usize| {
+                tally.of(square).and_then(most_probable).is_some_and(|(own, _)| own == class)
             };
             tally.is_complete().then(|| {
                 let share =
                     (0..tally.count()).filter(is_called).count() as f32 / tally.count() as f32;
                 let side = (f64::from(grid.side) * grid.slide_microns_per_px).round();
-                let (cells, name) = (
-                    words::counted(tally.count(), "cell", "cells"),
+                let (squares, name) = (
+                    words::counted(tally.count(), "square", "squares"),
                     words::class(&classes.read()[class]),
                 );
                 format!(
-                    "{} of {cells}, each {side} µm wide, are called {name}.",
+                    "{} of {squares}, each {side} µm wide, are called {name}.",
                     words::share(share)
                 )
             })
@@ -128,7 +128,7 @@ fn controls(mapper: Mapper, slide: StoredValue<FileRef>) -> AnyView {
         {move || cut.read().is_some().then(|| mapper.job.progress(move || mapper.resume.notify()))}
         <p class="extent" hidden=move || extent.read().is_none()>{extent}</p>
         <div class="choices" hidden=move || cut.read().is_none()>
-            <span hidden=move || !has_two_sizes()>{segmented("Cells", sizes, move || cut.get(), move |cells| mapper.cells.set(cells))}</span>
+            <span hidden=move || !has_two_sizes()>{segmented("Squares", sizes, move || cut.get(), move |squares| mapper.squares.set(squares))}</span>
             {class}
             <button class="button" hidden=move || extent.read().is_none() on:click=save>"Save as CSV"</button>
         </div>

@@ -91,11 +91,14 @@ fn one_patch(
             </figure>
         }
     };
-    let about = if labelled < size { "The label is about the square" } else { "The patch" };
+    let about = if labelled < size { "Its labelled middle" } else { "The patch" };
     Some(
         view! {
             <section class="one-patch" aria-label="Selected patch">
-                <h3>{patch.name()}</h3>
+                <header>
+                    <h3>{patch.name()}</h3>
+                    <button class="close" aria-label="Deselect" on:click=move |_| collection.selected.set(None)>"×"</button>
+                </header>
                 <div class="pair">{picture(false, about.to_owned())} {picture(true, format!("Grad-CAM for {}", words::class(&classes[called])))}</div>
                 {class_bars(own, |class| words::class(&classes[class]))}
                 <p>{label}</p>

@@ -33,7 +33,7 @@ pub fn Header(
         (Screen::Learn, "Learn", "A short lesson on attention MIL"),
     ];
     view! {
-        <header class="top" class:of-training=move || place.read().view.trains() class:presenting=move || place.read().present>
+        <header class="top" class:of-training=move || place.read().view.trains() class:of-gallery=move || place.read().view == Screen::Patches class:presenting=move || place.read().present>
             <h1>
                 <img src="icon.svg" alt="" width="22" height="22" />
                 "Milscope"

@@ -1,6 +1,6 @@
 // Patch classifiers in the page: the gallery, and a slide's map.
 
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, type Locator, type Page } from "@playwright/test";
 import { type App, type Named, type Report, test } from "./support/app";
@@ -169,7 +169,8 @@ test("a slide gets the command line's map, which stays beside its attention", as
   await extract(app);
   await expect(page.locator(".pane")).toHaveCount(2);
   await expect(page.locator(".classified .extent")).toContainText("48 µm wide");
-  const [first, second] = await page.locator("img.tissue").all();
+  await expect(page.locator(".tissue")).toHaveCount(2);
+  const [first, second] = await page.locator(".tissue").all();
   await page.getByRole("button", { name: "Zoom in" }).click();
   await app.settled();
   expect((await boxOf(second)).width).toBeCloseTo((await boxOf(first)).width, 0);
@@ -180,10 +181,14 @@ test("a slide gets the command line's map, which stays beside its attention", as
 test("slide to bag to trained model to map needs no other file", async ({ app, page }) => {
   test.skip(!CLI, "MILSCOPE_CLI is not set");
   const slides = ["aperio.svs", "aperio-33005.svs"].map((name) => join(OWN, "slides", name));
-  cli(scratch.root, "extract", ...slides, "--encoder=pcam", "--out=bags");
+  const copies = ["a.svs", "b.svs"].map((name, i) => {
+    copyFileSync(slides[i], join(scratch.root, name));
+    return name;
+  });
+  cli(scratch.root, "extract", ...slides, ...copies, "--encoder=pcam", "--out=bags");
   writeFileSync(
     join(scratch.root, "bags/labels.csv"),
-    "slide_id,label,split\naperio,0,train\naperio-33005,1,train\n",
+    "slide_id,label,split\naperio,0,train\na,0,train\naperio-33005,1,train\nb,1,train\n",
   );
   cli(scratch.root, "train", "--root=bags", "--epochs=1");
   const trained = join(scratch.root, "weights/attention/model.safetensors");

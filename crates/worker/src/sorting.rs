@@ -47,12 +47,12 @@ impl Sorter {
                     engine.kind(),
                 )
             }
-            Task::Map(file, slide, cells) => {
+            Task::Map(file, slide, squares) => {
                 let cut = self
                     .slide
                     .get(slide, async |(file, tiling)| CutSlide::new(files, file, *tiling))
                     .await?;
-                let all = self.classifier.get(file, load).await?.map(cut, cells).await?;
+                let all = self.classifier.get(file, load).await?.map(cut, squares).await?;
                 Answer::Classified(all.into_iter().map(Ok).collect(), engine.kind())
             }
             Task::Show(file, wanted) => {

@@ -93,7 +93,7 @@ pub struct ModelOptions {
     #[arg(long, value_name = "NUMBER", value_parser = positive)]
     mpp: Option<f64>,
 
-    /// The side of the middle part that a label is about, and so of a map's cell [default: all that the model sees]
+    /// The side of the middle part that a label is about, and so of a map's square [default: all that the model sees]
     #[arg(long, value_name = "PIXELS", value_parser = within(8..=*SIDES.end()))]
     labelled_centre: Option<usize>,
 

@@ -9,7 +9,7 @@ use milscope_core::extraction::Tiling;
 use milscope_core::file::{FileRef, Problem};
 use milscope_core::metrics::most_probable;
 use milscope_core::naming::{fold, stem};
-use milscope_core::patches::{Cells, ClassifierInfo, MapReport, PatchReport, Report};
+use milscope_core::patches::{ClassifierInfo, MapReport, PatchReport, Report, Squares};
 use milscope_core::words;
 use milscope_engine::extract::CutSlide;
 use milscope_engine::open_picture;
@@ -46,7 +46,7 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
 
-    /// Give a slide's map a cell for each whole patch, in the place of one for each labelled centre
+    /// Give a slide's map a square for each whole patch, in the place of one for each labelled centre
     #[arg(long)]
     coarse: bool,
 
@@ -129,8 +129,11 @@ impl Arguments {
         info: &ClassifierInfo,
     ) -> anyhow::Result<Result<MapReport, Problem>> {
         let cut = || {
-            let tiling =
-                info.subject.input.tiling(if self.coarse { Cells::Coarse } else { Cells::Fine });
+            let tiling = info.subject.input.tiling(if self.coarse {
+                Squares::Coarse
+            } else {
+                Squares::Fine
+            });
             let tiling = tiling.ok_or_else(|| file.problem(ClassifierInfo::NO_SCALE))?;
             let own = resolution(&open_picture(disk, file)?, file, self.slide_mpp)?;
             CutSlide::new(disk, file, Tiling { slide_microns_per_px: Some(own), ..tiling })
@@ -140,11 +143,11 @@ impl Arguments {
             Err(problem) => return Ok(Err(problem)),
         };
         let (bar, mut all) =
-            (terminal::progress_bar(stem(file), cut.patches(), "cells"), Vec::new());
+            (terminal::progress_bar(stem(file), cut.patches(), "squares"), Vec::new());
         while all.len() < cut.patches() {
-            let cells = all.len()..cut.patches().min(all.len() + ROUND);
+            let squares = all.len()..cut.patches().min(all.len() + ROUND);
             match session.attempt(&async |predictor: &PatchPredictor| {
-                predictor.map(&cut, cells.clone()).await
+                predictor.map(&cut, squares.clone()).await
             })? {
                 Ok(more) => all.extend(more),
                 Err(problem) => return Ok(Err(problem)),
@@ -206,14 +209,15 @@ fn print(Report { classes, patches, slides, .. }: &Report) -> std::io::Result<()
         writeln!(out, "{}", terminal::table(header, rows, |column| column == 2))?;
     }
     if !slides.is_empty() {
-        let rows = slides.iter().map(|MapReport { name, probabilities: cells, .. }| {
+        let rows = slides.iter().map(|MapReport { name, probabilities: squares, .. }| {
             let share = |class| {
-                cells.iter().filter(|own| call(own).0 == class).count() as f32 / cells.len() as f32
+                squares.iter().filter(|own| call(own).0 == class).count() as f32
+                    / squares.len() as f32
             };
             let shares = (0..classes.len()).map(|class| words::share(share(class)));
-            [name.clone(), words::grouped(cells.len() as u64)].into_iter().chain(shares).collect()
+            [name.clone(), words::grouped(squares.len() as u64)].into_iter().chain(shares).collect()
         });
-        let header = ["Slide", "Cells"]
+        let header = ["Slide", "Squares"]
             .map(String::from)
             .into_iter()
             .chain(classes.iter().map(|class| format!("Called {class}")));

@@ -52,7 +52,7 @@ pub struct Input {
 
 /// What a square of a slide's map is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cells {
+pub enum Squares {
     /// The part of a patch that its label is about, so that patches overlap.
     Fine,
     /// A whole patch.
@@ -60,9 +60,9 @@ pub enum Cells {
 }
 
 impl Input {
-    /// How a slide is cut into cells, each of which is the middle of a patch.
-    pub fn tiling(self, cells: Cells) -> Option<Tiling> {
-        let patch_size = if cells == Cells::Fine { self.labelled } else { self.size };
+    /// How a slide is cut into squares, each of which is the middle of a patch.
+    pub fn tiling(self, squares: Squares) -> Option<Tiling> {
+        let patch_size = if squares == Squares::Fine { self.labelled } else { self.size };
         Some(Tiling { microns_per_px: self.microns_per_px?, patch_size, ..Tiling::default() })
     }
 }
@@ -93,7 +93,7 @@ impl ClassifierInfo {
         }
     }
 
-    /// The probability of one class in each cell of a map.
+    /// The probability of one class in each square of a map.
     pub fn field(&self, class: usize, probabilities: Vec<f32>) -> Field {
         let name = words::class(&self.subject.classes[class]);
         Field {

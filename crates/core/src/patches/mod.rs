@@ -9,7 +9,7 @@ mod task;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::classifier::{BUILT_IN, Cells, ClassifierInfo, Input, Subject};
+pub use self::classifier::{BUILT_IN, ClassifierInfo, Input, Squares, Subject};
 pub use self::labelling::{is_about, label, true_classes};
 pub use self::recipe::{Optimiser, Provenance, Recipe, Schedule};
 pub use self::report::{MapReport, PatchReport, Report, Score};

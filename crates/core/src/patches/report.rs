@@ -51,11 +51,11 @@ impl PatchReport {
 pub struct MapReport {
     /// Its file's, without the extension.
     pub name: String,
-    /// The side of a cell in level-0 pixels.
+    /// The side of a square in level-0 pixels.
     pub patch_size: u32,
-    /// Each cell's top-left corner.
+    /// Each square's top-left corner.
     pub coords: Vec<[u32; 2]>,
-    /// `[cells][classes]`.
+    /// `[squares][classes]`.
     pub probabilities: Vec<Vec<f32>>,
 }
 

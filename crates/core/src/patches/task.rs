@@ -22,7 +22,7 @@ pub enum Task {
     },
     /// Answered by [`Answer::Classified`].
     Classify(FileRef, Vec<Patch>),
-    /// Classify some of the cells that a slide is cut into. Answered likewise.
+    /// Classify some of the squares that a slide is cut into. Answered likewise.
     Map(FileRef, (FileRef, Tiling), Range<usize>),
     /// Read patches, and explain the class that is given with any. Answered by [`Answer::Shown`].
     Show(FileRef, Vec<(Patch, Option<usize>)>),

@@ -8,5 +8,6 @@ mod reader;
 
 pub use self::listing::{Listing, list};
 pub use self::predictor::{PatchPredictor, describe_classifier};
+#[cfg(feature = "train")]
 pub(crate) use self::predictor::{batch_of, prepare};
 pub use self::reader::{PatchReader, are_patches};

@@ -77,15 +77,19 @@ impl PatchPredictor {
         Ok(results)
     }
 
-    /// The probabilities of some of a slide's cells, each from the patch around it.
-    pub async fn map(&self, cut: &CutSlide, cells: Range<usize>) -> Result<Vec<Vec<f32>>, Failure> {
+    /// The probabilities of some of a slide's squares, each from the patch around it.
+    pub async fn map(
+        &self,
+        cut: &CutSlide,
+        squares: Range<usize>,
+    ) -> Result<Vec<Vec<f32>>, Failure> {
         let widened = self.info().subject.input.size as f64 / cut.patch_size() as f64;
         let read = |batch: Range<usize>| {
             Ok(self.prepare(
-                &batch.map(|cell| cut.patch(cell, widened)).collect::<Result<Vec<_>, _>>()?,
+                &batch.map(|square| cut.patch(square, widened)).collect::<Result<Vec<_>, _>>()?,
             ))
         };
-        self.probabilities(cells, read).await
+        self.probabilities(squares, read).await
     }
 
     pub(super) fn prepare(&self, patches: &[RgbImage]) -> Vec<f32> {

@@ -8,7 +8,7 @@ mod vit;
 
 use burn::tensor::{Device, Tensor};
 use milscope_core::extraction::{EncoderInfo, Preparation};
-use milscope_core::patches::Cells;
+use milscope_core::patches::Squares;
 use milscope_core::settings::Choices;
 use milscope_formats::{Array, Contents, limits};
 use serde_json::Value;
@@ -108,7 +108,7 @@ impl<'a> Design<'a> {
                 .filter(|_| card.base.is_none())
                 .ok_or(ImportError::NoEncoder)?,
             preparation: Preparation::centred(input.size, input.crop, card.architecture.standard()),
-            tiling: input.tiling(Cells::Coarse),
+            tiling: input.tiling(Squares::Coarse),
             settings: Settings::new(choices, Choices::new()).finish()?,
         };
         Ok(Self { tensors, plan: Plan::Classifier(Box::new(card)), info })
