@@ -263,7 +263,7 @@ fn slide(desk: &Desk) {
 }
 
 #[test]
-fn a_maps_cell_is_the_middle_of_a_patch() {
+fn a_maps_square_is_the_middle_of_a_patch() {
     let desk = desk();
     slide(&desk);
     let (wanted, line) =
@@ -295,9 +295,10 @@ fn a_maps_cell_is_the_middle_of_a_patch() {
 fn the_built_in_model_makes_bags_at_its_own_scale() {
     let desk = desk();
     slide(&desk);
-    desk.succeed("extract slide.png --encoder pcam --slide-mpp 0.972 --out bags --device cpu");
-    assert_eq!(desk.array("bags/h5_files/slide.h5", "coords")[..4], [192.0, 0.0, 288.0, 0.0]);
-    assert_eq!(desk.array("bags/h5_files/slide.h5", "features").len() % 160, 0);
+    desk.succeed("extract slide.png --encoder pcam --slide-mpp 0.972 --min-tissue 0.3 --out bags --device cpu");
+    // Tissue covers half of these two squares, and at most a quarter of their neighbours.
+    assert_eq!(desk.array("bags/h5_files/slide.h5", "coords"), [288.0, 0.0, 384.0, 0.0]);
+    assert_eq!(desk.array("bags/h5_files/slide.h5", "features").len(), 2 * 160);
     let run = desk.succeed("info bags/h5_files/slide.h5");
     assert!(run.stdout.contains("pcam"), "{}", run.stdout);
 }

@@ -156,7 +156,7 @@ pub struct RecipeOptions {
     epochs: Option<usize>,
 
     /// The patches in a step
-    #[arg(long, value_name = "N", value_parser = within(2..=1024))]
+    #[arg(long, value_name = "N", value_parser = within(2..=1024_usize))]
     batch_size: Option<usize>,
 
     /// adam or rmsprop
