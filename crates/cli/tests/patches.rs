@@ -224,6 +224,7 @@ fn patches_that_cannot_be_used_are_named_and_the_rest_are_not_lost() {
     desk.refuse("patch train --root folders", "2 files cannot be used");
     desk.succeed(&format!("patch train --root folders --skip-unusable --device cpu {SMALL}"));
     desk.refuse("patch train --root large --force", "no labelled patches");
+    desk.refuse("patch evaluate --root nowhere", "no folder or file nowhere");
     desk.refuse(
         "patch evaluate --root kaggle -m vgg19-weights.safetensors",
         "not a patch classifier",

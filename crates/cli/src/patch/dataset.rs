@@ -49,6 +49,7 @@ pub struct Dataset {
 impl Source {
     /// Lists the patches and tries each. They must have this `side`, or else the commonest.
     pub fn open(&self, side: Option<usize>) -> anyhow::Result<Dataset> {
+        ensure!(self.root.exists(), "There is no folder or file {}.", self.root.display());
         let (mut disk, reader) = (Disk::default(), PatchReader::default());
         let (files, mut problems) = disk.add_all([&self.root]);
         let root = folder_of(&mut disk, &self.root);
