@@ -27,7 +27,7 @@ mod winograd;
 
 pub use self::activation::Activation;
 pub use self::adam::{AdamStep, Factors, Parameter};
-pub use self::attention::attend;
+pub use self::attention::{attend, attend_backward};
 pub use self::convolution::Convolution;
 pub use self::element::{Element, Number, first_not_finite};
 pub use self::gradient::Backward;

@@ -1,6 +1,8 @@
 //! Convolution, pooling and attention against their definitions, summed in `f64`.
 
-use milscope_kernels::{Activation, Backward, Convolution, Images, Window, attend};
+use milscope_kernels::{
+    Activation, Backward, Convolution, Images, Window, attend, attend_backward,
+};
 use proptest::prelude::*;
 
 fn numbers(random: &mut fastrand::Rng, count: usize) -> Vec<f32> {
@@ -152,6 +154,23 @@ proptest! {
         prop_assert_eq!(images.max_pool_backward(window, &maxima, &delta), gradient);
         prop_assert_eq!(images.max_pool(window), maxima);
         prop_assert!(images.mean_pool(window).iter().zip(means).all(|(a, b)| (a - b).abs() < 1e-5));
+    }
+
+    #[test]
+    fn attentions_gradient_is_its_slope_in_any_direction(
+        [sequences, tokens, heads, size] in [1_usize..3, 1..40, 1..4, 1..20],
+        seed: u64,
+    ) {
+        const STEP: f32 = 0.01;
+        let (shape, mut random) = ([tokens, heads * size], fastrand::Rng::with_seed(seed));
+        let [all, direction, delta] = [3, 3, 1].map(|parts| numbers(&mut random, parts * sequences * tokens * shape[1]));
+        let along = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| f64::from(a * b)).sum::<f64>();
+        let [ahead, behind] = [STEP, -STEP].map(|step| {
+            let moved = Vec::from_iter(all.iter().zip(&direction).map(|(own, way)| own + step * way));
+            along(&attend(&moved, shape, heads), &delta)
+        });
+        let slope = along(&attend_backward(&all, &delta, shape, heads), &direction);
+        prop_assert!((slope - (ahead - behind) / f64::from(2.0 * STEP)).abs() < 2e-3);
     }
 
     #[test]

@@ -1,5 +1,4 @@
-//! The gradients of convolution, pooling and normalisation on the CPU. Attention is composed of
-//! burn's own operations there.
+//! The gradients of convolution, pooling, normalisation and attention on the CPU.
 
 use burn::backend::autodiff::checkpoint::base::Checkpointer;
 use burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy;
@@ -10,7 +9,7 @@ use burn::backend::ops::ActivationOps;
 use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, Flex, TensorMetadata};
 use burn::tensor::{Shape, TensorData};
-use milscope_kernels::{Activation, BatchNorm, Window};
+use milscope_kernels::{Activation, BatchNorm, Window, attend_backward};
 
 use super::cpu::values;
 use super::cpu_backward::{before, record};
@@ -55,6 +54,12 @@ impl<C: CheckpointStrategy> Pictorial for Autodiff<Flex, C> {
         let [input, gain, bias] = operands.each_ref().map(|own| own.primitive().to_contiguous());
         let (norm, output) = normalise_on_cpu(&input, [&gain, &bias], has_relu);
         record::<C, _, 3>(Normalised, &operands, (input, norm), output)
+    }
+
+    fn attend(projected: FloatTensor<Self>, heads: usize) -> FloatTensor<Self> {
+        let values = projected.primitive().to_contiguous();
+        let output = Flex::attend(values.clone(), heads);
+        record::<C, _, 1>(Attended { heads }, &[projected], values, output)
     }
 }
 
@@ -122,6 +127,26 @@ impl Backward<Flex, 3> for Normalised {
             if let Some(node) = node {
                 gradients.register::<Flex>(node.id, tensor(gradient, shape));
             }
+        }
+    }
+}
+
+#[derive(Debug)]
+struct Attended {
+    heads: usize,
+}
+
+impl Backward<Flex, 1> for Attended {
+    /// The queries, the keys and the values.
+    type State = FlexTensor;
+
+    fn backward(self, ops: Ops<Self::State, 1>, gradients: &mut Gradients, _: &mut Checkpointer) {
+        let (projected, delta) = (&ops.state, gradients.consume::<Flex>(&ops.node).to_contiguous());
+        if let [Some(node)] = ops.parents {
+            let [_, _, tokens, width] = images(&delta).shape;
+            let gradient =
+                attend_backward(values(projected), values(&delta), [tokens, width], self.heads);
+            gradients.register::<Flex>(node.id, tensor(gradient, projected.shape()));
         }
     }
 }
