@@ -138,13 +138,13 @@ test("the built-in model scores the real patches as the command line does", asyn
 
 test("a long run can be cancelled and resumed", async ({ app, page }) => {
   await app.visit("?engine=cpu&workers=1");
-  const many = Array.from({ length: 700 }, (_, i): Named => ["large/0.png", `many/${i}.png`]);
+  const many = Array.from({ length: 1500 }, (_, i): Named => ["large/0.png", `many/${i}.png`]);
   const opening = app.open([model("inception"), ...many], PATCHES);
   await tiles(page).first().waitFor();
   await page.getByRole("button", { name: "Cancel" }).click();
   expect((await opening).classified).toBeUndefined();
   await page.getByRole("button", { name: "Resume" }).click();
-  expect((await download(page)).trim().split("\n")).toHaveLength(701);
+  expect((await download(page)).trim().split("\n")).toHaveLength(1501);
 });
 
 test("a slide gets the command line's map, which stays beside its attention", async ({
