@@ -40,7 +40,7 @@ pub fn label(
     for (patch, path) in patches.iter_mut().zip(&paths) {
         let holder = (patch.place != Place::Whole).then(|| patch.file.name());
         let by_place = path.folder().rsplit('/').chain(holder).find_map(split_in);
-        let row = row_of(path).filter(|_| !matches!(patch.place, Place::Row(_)));
+        let row = row_of(path).filter(|_| patch.is_picture());
         let Some(Row { facts: Facts { label, split, case }, named_split }) = row.cloned() else {
             patch.split = by_place;
             continue;
@@ -109,10 +109,9 @@ fn label_by_folders(patches: &mut [Patch], paths: &[FileRef]) -> Option<Problem>
         (all.next(), all.collect())
     }
 
-    let is_picture = |patch: &Patch| !matches!(patch.place, Place::Row(_));
-    let pictures = patches.iter().zip(paths).filter(|(patch, _)| is_picture(patch));
+    let pictures = patches.iter().zip(paths).filter(|(patch, _)| patch.is_picture());
     let places = BTreeSet::from_iter(
-        pictures.filter_map(|(_, path)| Some((folders(path).0?, folders(path).1))),
+        pictures.map(|(_, path)| folders(path)).filter_map(|(inner, outer)| Some((inner?, outer))),
     );
     let inner = BTreeSet::from_iter(places.iter().map(|(inner, _)| inner));
     let is_nested = BTreeSet::from_iter(places.iter().map(|(_, outer)| outer)).len() > 1;
@@ -122,7 +121,7 @@ fn label_by_folders(patches: &mut [Patch], paths: &[FileRef]) -> Option<Problem>
             "Either the innermost folders ({names}) or those around them could be the classes, so neither is taken; add a table with the columns id and label."
         )));
     }
-    for (patch, path) in patches.iter_mut().zip(paths).filter(|(patch, _)| is_picture(patch)) {
+    for (patch, path) in patches.iter_mut().zip(paths).filter(|(patch, _)| patch.is_picture()) {
         patch.label = folders(path).0.map(str::to_owned);
     }
     is_nested.then(|| {

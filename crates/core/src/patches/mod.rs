@@ -46,6 +46,11 @@ pub enum Place {
 }
 
 impl Patch {
+    /// Whether it is a file or a member of an archive, with a name of its own, and no row of an array.
+    pub fn is_picture(&self) -> bool {
+        !matches!(self.place, Place::Row(_))
+    }
+
     /// One of which nothing is known yet.
     pub fn new(file: &FileRef, place: Place) -> Self {
         Self { file: file.clone(), place, label: None, split: None, patient: None }

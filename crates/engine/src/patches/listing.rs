@@ -77,7 +77,7 @@ pub fn list(files: &impl Files, mut batch: Vec<FileRef>, root: &str) -> Listing 
 impl Tables {
     /// Rows of an array have no names, so no table is missed beside those.
     fn unused(&self, patches: &[Patch]) -> impl Iterator<Item = Problem> {
-        let are_named = patches.iter().any(|patch| !matches!(patch.place, Place::Row(_)));
+        let are_named = patches.iter().any(Patch::is_picture);
         let unused = self
             .candidates
             .iter()
