@@ -41,8 +41,8 @@ pub async fn open(files: Vec<JsValue>, settings: JsValue) -> Result<JsValue, JsE
 
     settle().await;
     let report = report.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?;
-    if let Some(classified) = outcome.classified {
-        drop(js_sys::Reflect::set(&report, &"classified".into(), &classified));
+    for (key, part) in [("classified", outcome.classified), ("ihc", outcome.scored)] {
+        drop(part.map(|part| js_sys::Reflect::set(&report, &key.into(), &part)));
     }
     Ok(report)
 }

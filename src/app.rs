@@ -22,8 +22,8 @@ pub fn App() -> impl IntoView {
     address::keep_in_step(workspace);
     workspace.guard_unsaved_work();
     let screen = Memo::new(move |_| workspace.place.read().view);
-    let [in_cohort, in_gallery] =
-        [Screen::Cohort, Screen::Patches].map(|own| Memo::new(move |_| screen.get() == own));
+    let [in_cohort, in_gallery, in_ihc] = [Screen::Cohort, Screen::Patches, Screen::Ihc]
+        .map(|own| Memo::new(move |_| screen.get() == own));
     let [in_slide, in_image] = [false, true].map(|has_image| {
         Memo::new(move |_| {
             screen.get() == Screen::Slide && workspace.image.read().is_some() == has_image
@@ -42,7 +42,7 @@ pub fn App() -> impl IntoView {
 
     view! {
         <Header cohort view is_help_open />
-        <main class="workbench" class:of-cohort=in_cohort class:of-gallery=in_gallery class:of-training=in_training>
+        <main class="workbench" class:of-cohort=in_cohort class:alone=move || screen.get().stands_alone() class:of-training=in_training>
             <Notices />
             {move || match workspace.shown.get() {
                 Some(shown) => view! { <Inspection shown tools current=view in_slide /> }.into_any(),
@@ -50,6 +50,7 @@ pub fn App() -> impl IntoView {
             }}
             {deferred(in_image, async move || workspace.extraction().await.map(|part| ViewFn::from(move || part.view())))}
             {deferred(in_gallery, async move || workspace.extraction().await.map(|part| ViewFn::from(move || part.gallery())))}
+            {deferred(in_ihc, async move || workspace.ihc().await.map(|part| ViewFn::from(move || part.screen())))}
             {deferred(in_cohort, async move || cohort::screen(cohort, in_cohort).await)}
             {deferred(in_training, async move || training::screens(workspace, owner.clone()).await)}
             <Working />

@@ -15,6 +15,7 @@ mod cohort;
 mod download;
 mod extraction;
 mod header;
+mod ihc;
 mod inspection;
 mod intake;
 mod keys;

@@ -9,10 +9,11 @@ use futures::future::{AbortHandle, abortable};
 use leptos::prelude::*;
 use milscope_core::extraction;
 use milscope_core::file::{FileRef, Problem};
+use milscope_core::messages::Response;
 use milscope_core::patches::{Answer, ClassifierInfo, Task};
 use milscope_core::prediction::EngineKind;
 
-use super::{Bench, Classifier, answer_in};
+use super::{Bench, Classifier};
 use crate::clock::now;
 use crate::extraction::Pace;
 use crate::workers::Turns;
@@ -150,10 +151,10 @@ impl<K: PartialEq + Send + Sync> Job<K> {
         let (missing, workers, told) =
             (tally.missing(), self.bench.workers.get_value(), Cell::new(Duration::ZERO));
         self.tally.set(Some(tally));
-        let finished = |batch: Range<usize>, _, response| {
+        let finished = |batch: Range<usize>, _, response: Response| {
             self.tally.maybe_update(|tally| {
                 if let (Some(tally), Some(Answer::Classified(results, engine))) =
-                    (tally, answer_in(response))
+                    (tally, response.answer())
                 {
                     tally.add(batch.start, results, engine);
                 }

@@ -16,7 +16,6 @@ use leptos::prelude::*;
 use milscope_core::catalog::Recognised;
 use milscope_core::extraction;
 use milscope_core::file::{FileRef, Problem, Role};
-use milscope_core::messages::{Response, decode};
 use milscope_core::patches::{Answer, BUILT_IN, ClassifierInfo, Report, Task};
 use serde::Serialize;
 use wasm_bindgen::JsValue;
@@ -193,7 +192,7 @@ impl Bench {
     /// Has a short task done. Whatever goes wrong with that is blamed on `file`.
     async fn ask(self, task: Task, file: &FileRef) -> Result<Answer, Problem> {
         let response = self.workers.get_value().ask(&extraction::Task::Patches(task), file).await?;
-        answer_in(response).ok_or_else(|| crashed(file, "it gave the wrong answer"))
+        response.answer().ok_or_else(|| crashed(file, "it gave the wrong answer"))
     }
 
     /// Hands the user a report as CSV.
@@ -214,9 +213,4 @@ impl Bench {
             drop(work.await.map_err(|problem| self.workspace.note(problem)));
         });
     }
-}
-
-fn answer_in(response: Response) -> Option<Answer> {
-    let Response::Written(bytes) = response else { return None };
-    decode(&bytes)
 }

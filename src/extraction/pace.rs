@@ -18,14 +18,24 @@ impl Pace {
     }
 
     /// With the time left at the pace so far, once there is one.
-    pub fn describe(self, (done, all): (usize, usize), engine: EngineKind) -> String {
+    pub fn describe(self, counts: (usize, usize), engine: EngineKind) -> String {
+        self.describe_in(counts, ["patch", "patches"], engine)
+    }
+
+    /// Likewise, for things of another name.
+    pub fn describe_in(
+        self,
+        (done, all): (usize, usize),
+        [one, many]: [&str; 2],
+        engine: EngineKind,
+    ) -> String {
         let left = self.0.and_then(|(start, before)| {
             let elapsed = now().saturating_sub(start);
             (done > before && elapsed.as_secs() >= 1)
                 .then(|| elapsed.mul_f64((all - done) as f64 / (done - before) as f64))
         });
         let parts = [
-            Some(format!("{} of {}", words::grouped(done as u64), words::patches(all))),
+            Some(format!("{} of {}", words::grouped(done as u64), words::counted(all, one, many))),
             left.map(|time| format!("{} left", words::wait(time))),
             (engine == EngineKind::WebGpu).then(|| "with WebGPU".to_owned()),
         ];

@@ -26,6 +26,8 @@ pub fn Panel(
             words::grouped(levels[0].height)
         ))
     };
+    let file = slide.clone();
+    let score = move |_| extraction.workspace.score_as_ihc(file.clone());
     view! {
         <aside class="findings extracting" aria-label="Features">
             <section class="summary">
@@ -35,6 +37,10 @@ pub fn Panel(
             </section>
             <div class="details">
                 <MapSection classification=extraction.classification slide=slide.clone() />
+                <section class="tumour-map">
+                    <h3>"Immunostain"</h3>
+                    <button class="button" on:click=score>"Count positive cells"</button>
+                </section>
                 <fieldset disabled=move || extraction.runner.is_running()>
                     <Patches extraction slide pyramid />
                     <Encoder extraction />

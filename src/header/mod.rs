@@ -29,11 +29,12 @@ pub fn Header(
             "Patches",
             "Classify single patches, and see where the classifier looked",
         ),
+        (Screen::Ihc, "IHC", "Count the positive cells of an immunostain, such as Ki-67"),
         (Screen::Train, "Train", "Train a model here, on synthetic slides, real ones or your own"),
         (Screen::Learn, "Learn", "A short lesson on attention MIL"),
     ];
     view! {
-        <header class="top" class:of-training=move || place.read().view.trains() class:of-gallery=move || place.read().view == Screen::Patches class:presenting=move || place.read().present>
+        <header class="top" class:of-training=move || place.read().view.trains() class:alone=move || place.read().view.stands_alone() class:presenting=move || place.read().present>
             <h1>
                 <img src="icon.svg" alt="" width="22" height="22" />
                 "Milscope"

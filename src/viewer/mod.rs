@@ -18,9 +18,10 @@ mod toolbar;
 
 use leptos::prelude::*;
 
-pub use self::bare::BareMap;
+pub use self::bare::{BareMap, Touch};
 use self::captions::{Caveat, OutlineKey, Readout};
 pub use self::legend::{LegendView, ramp};
+pub use self::overlays::{Frame, Lasso};
 use self::pane::Pane;
 pub use self::plate::{Ink, css_transform};
 use self::ranked::Ranked;

@@ -35,7 +35,7 @@ pub fn Outline(lens: Lens, patch: RwSignal<Option<usize>>, kind: &'static str) -
 
 /// The path of the lasso, in the pane's pixels.
 #[component]
-pub fn Lasso(path: RwSignal<Vec<Vec2>>) -> impl IntoView {
+pub fn Lasso(#[prop(into)] path: Signal<Vec<Vec2>>) -> impl IntoView {
     let points = move || {
         Vec::from_iter(path.read().iter().map(|at| format!("{:.0},{:.0}", at.x, at.y))).join(" ")
     };

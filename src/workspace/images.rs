@@ -82,6 +82,8 @@ pub(super) struct Arrivals {
     pub encoder: Vec<Entry>,
     pub choices: Choices,
     pub taken: Taken,
+    /// Whether it has brought anything for scoring IHC, too.
+    pub has_ihc: bool,
 }
 
 impl Arrivals {
@@ -105,7 +107,7 @@ impl Arrivals {
         }
         let encoder = of(&[Role::Encoder, Role::EncoderConfig])
             .filter(|own| has_encoder || !own.file.came_with_folder);
-        Self { slides, encoder: encoder.cloned().collect(), choices, taken: Taken::Nothing }
+        Self { slides, encoder: encoder.cloned().collect(), choices, ..Self::default() }
     }
 }
 
@@ -165,7 +167,7 @@ impl Workspace {
     /// Sees to what a drop has brought. A slide that came alone may give more files to open.
     pub(super) async fn receive(
         self,
-        Arrivals { slides, encoder, choices, taken }: Arrivals,
+        Arrivals { slides, encoder, choices, taken, .. }: Arrivals,
         classified: &mut Option<JsValue>,
     ) -> Result<Option<Intake>, Problem> {
         if taken != Taken::Nothing

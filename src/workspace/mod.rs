@@ -1,6 +1,7 @@
 //! Everything that is open, as signals, and the actions that change it.
 
 mod example;
+mod ihc;
 mod images;
 mod jobs;
 mod models;
@@ -31,6 +32,7 @@ use milscope_core::work::Work;
 use milscope_render::Thumbnail;
 use web_sys::File;
 
+pub use self::ihc::Scores;
 pub use self::images::{Extracts, MadeBag, Taken};
 pub use self::models::{Model, Question};
 pub use self::place::{Place, Screen, Tab};
@@ -132,6 +134,7 @@ struct Backstage {
     /// So that thumbnails leave every other turn at the worker to the view.
     thumbnails: Turns,
     extraction: Mutex<Option<Arc<dyn Extracts>>>,
+    ihc: Mutex<Option<Arc<dyn Scores>>>,
     /// That of the whole page.
     owner: Owner,
     running: RefCell<Vec<AbortHandle>>,
@@ -151,6 +154,7 @@ impl Workspace {
             computing: Turns::default(),
             thumbnails: Turns::default(),
             extraction: Mutex::default(),
+            ihc: Mutex::default(),
             owner: Owner::current().unwrap_or_default(),
             running: RefCell::default(),
             recent: RefCell::default(),

@@ -7,7 +7,7 @@ use milscope_core::messages::{Request, Response};
 use milscope_core::model::ModelRef;
 use milscope_core::naming;
 use milscope_core::prediction::Prediction;
-use milscope_core::settings::Choices;
+use milscope_core::settings::{Choices, Key};
 
 use super::example::adds_to_example;
 use super::images::Arrivals;
@@ -29,6 +29,8 @@ pub struct Outcome {
     pub unpaired: Vec<String>,
     /// The report of a patch classifier, if one ran.
     pub classified: Option<wasm_bindgen::JsValue>,
+    /// That of a picture of IHC, if one was scored.
+    pub scored: Option<wasm_bindgen::JsValue>,
 }
 
 impl Outcome {
@@ -68,6 +70,17 @@ impl Workspace {
         let (mut outcome, mut next) = (Outcome::default(), Some(intake));
         while let Some(intake) = next.take() {
             let arrivals = self.open_once(intake, &mut outcome, &mut each).await;
+            if arrivals.has_ihc
+                && let Ok(part) = self.ihc().await
+            {
+                // Its own panel shows what went wrong.
+                outcome.scored = part
+                    .result()
+                    .await
+                    .map_err(|problem| outcome.problems.push(problem))
+                    .ok()
+                    .flatten();
+            }
             match self.receive(arrivals, &mut outcome.classified).await {
                 Ok(made) => next = made,
                 Err(problem) => self.note(outcome.problems.push_mut(problem).clone()),
@@ -90,7 +103,9 @@ impl Workspace {
             self.while_listing(self.take_in(intake, &mut outcome.problems)).await;
         self.notices.set(outcome.problems.clone());
         let is_training = self.place.read_untracked().view == Screen::Train;
-        if let Some(screen) = screen.or_else(|| batch.screen(had_results).filter(|_| !is_training))
+        if let Some(screen) = screen
+            .filter(|_| !arrivals.has_ihc)
+            .or_else(|| batch.screen(had_results).filter(|_| !is_training))
         {
             self.go_to(screen);
         }
@@ -113,7 +128,7 @@ impl Workspace {
     }
 
     /// Lists the files, and decides what to run.
-    async fn take_in(self, intake: Intake, problems: &mut Vec<Problem>) -> (Batch, Arrivals) {
+    async fn take_in(self, mut intake: Intake, problems: &mut Vec<Problem>) -> (Batch, Arrivals) {
         problems.extend(intake.problems);
         let is_anew = |old: &FileRef| {
             intake.files.iter().any(|new| new.path.rsplit('/').next() == Some(old.name()))
@@ -121,6 +136,8 @@ impl Workspace {
         self.unread.write().retain(|old| !is_anew(old));
         let mut recognised = self.recognise(intake.files).await;
         recognised.works.drain(..).for_each(|(_, work)| self.reopen(work));
+        let has_ihc =
+            self.take_ihc(&mut recognised, intake.choices.remove(&Key::Magnification)).await;
         let taken = self.take_patches(&mut recognised).await;
         let all_readable = recognised.problems.is_empty();
         let (brought, data): (Vec<_>, Vec<_>) =
@@ -140,6 +157,7 @@ impl Workspace {
         problems.extend(found);
         let arrivals = Arrivals {
             taken,
+            has_ihc,
             ..Arrivals::among(&entries, &self.catalog.read_untracked(), for_encoder)
         };
         if arrivals.slides.is_empty()

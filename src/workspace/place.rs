@@ -19,11 +19,17 @@ pub enum Screen {
     Slide,
     Cohort,
     Patches,
+    Ihc,
     Train,
     Learn,
 }
 
 impl Screen {
+    /// Whether it has files of its own, and so no use for the list of slides.
+    pub fn stands_alone(self) -> bool {
+        matches!(self, Self::Patches | Self::Ihc)
+    }
+
     /// Whether it is about training, and not about what is open.
     pub fn trains(self) -> bool {
         matches!(self, Self::Train | Self::Learn)

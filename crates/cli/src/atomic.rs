@@ -4,19 +4,19 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow};
 
 /// Writes a file. One that exists is an error, unless it is to be replaced.
 pub fn write(path: &Path, bytes: &[u8], replace: bool) -> anyhow::Result<()> {
     match write_beside(path, bytes, replace) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            bail!(
-                "{} exists already; choose another name, or replace it with --force.",
-                path.display()
-            )
-        }
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(taken(path)),
         written => written.with_context(|| format!("cannot write {}", path.display())),
     }
+}
+
+/// What to say of a file that is in the way.
+pub fn taken(path: &Path) -> anyhow::Error {
+    anyhow!("{} exists already; choose another name, or replace it with --force.", path.display())
 }
 
 fn write_beside(path: &Path, bytes: &[u8], replace: bool) -> io::Result<()> {

@@ -115,6 +115,8 @@ impl Sheet {
                 Ok(())
             }
             Role::Classifier => crate::patch::describe(path).map(|facts| self.0.extend(facts)),
+            Role::IhcModel => crate::ihc::describe(&disk, &file, contents.holds_weights())
+                .map(|facts| self.0.extend(facts)),
             Role::Annotations => {
                 disk.read(&file, read_annotations).map(|Annotations { classes, marks }| {
                     self.say("Annotations", [words::grouped(marks.len() as u64)]);

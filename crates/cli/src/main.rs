@@ -9,6 +9,7 @@ mod disk;
 mod evaluate;
 mod extract;
 mod hub;
+mod ihc;
 mod info;
 mod numbers;
 mod outputs;
@@ -57,6 +58,9 @@ enum Command {
     /// Train, score and run classifiers of single patches
     #[command(subcommand)]
     Patch(patch::Command),
+    /// Score immunohistochemistry, and train DeepLIIF's models
+    #[command(subcommand)]
+    Ihc(ihc::Command),
     /// Check, download or make a dataset
     #[command(subcommand)]
     Dataset(dataset::Command),
@@ -74,6 +78,7 @@ fn main() -> ExitCode {
         Command::Train(arguments) => train::run(&arguments),
         Command::Evaluate(arguments) => evaluate::run(&arguments),
         Command::Patch(command) => patch::run(&command),
+        Command::Ihc(command) => ihc::run(&command),
         Command::Dataset(command) => dataset::run(&command),
     };
     outcome.unwrap_or_else(|error| {

@@ -77,6 +77,8 @@ pub enum Role {
     Classifier,
     /// Many patches in one file, or their labels.
     Patches,
+    /// One of the networks of a DeepLIIF model, or its options.
+    IhcModel,
 }
 
 impl Role {
@@ -96,6 +98,7 @@ impl Role {
         match self {
             Self::SlideTable => "This table names none of the slides".to_owned(),
             Self::Classifier | Self::Patches => "This is for classifying patches".to_owned(),
+            Self::IhcModel => "This is for scoring IHC".to_owned(),
             Self::Picture => "No bag has the name of this picture".to_owned(),
             role => format!("No bag has the name of this file of {role}"),
         }
@@ -119,6 +122,7 @@ impl fmt::Display for Role {
             Self::EncoderConfig => "encoder's configuration",
             Self::Classifier => "patch classifier",
             Self::Patches => "patches",
+            Self::IhcModel => "part of a DeepLIIF model",
         })
     }
 }

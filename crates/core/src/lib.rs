@@ -15,6 +15,7 @@ pub mod extraction;
 pub mod file;
 pub mod geometry;
 pub mod hot_spots;
+pub mod ihc;
 pub mod layout;
 pub mod look;
 pub mod messages;

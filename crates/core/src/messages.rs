@@ -173,6 +173,14 @@ pub enum Response {
     Failed(String),
 }
 
+impl Response {
+    /// The answer to a task that the code of a first map need not know, which comes encoded.
+    pub fn answer<T: DeserializeOwned>(self) -> Option<T> {
+        let Self::Written(bytes) = self else { return None };
+        decode(&bytes)
+    }
+}
+
 /// Encodes a message.
 ///
 /// # Panics

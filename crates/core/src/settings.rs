@@ -33,6 +33,8 @@ pub enum Key {
     Heads,
     /// The mean and the deviation that an encoder's pixels are standardised with.
     Normalisation,
+    /// That at which a picture of IHC was taken.
+    Magnification,
 }
 
 impl Key {
@@ -50,6 +52,7 @@ impl Key {
             Self::Fit => "Fit",
             Self::Heads => "Heads",
             Self::Normalisation => "Normalisation",
+            Self::Magnification => "Magnification",
         }
     }
 
@@ -69,6 +72,7 @@ impl Key {
             Self::Fit => "Resize the whole patch, resize and crop it as published, or leave it",
             Self::Heads => "The number of attention heads, as in training",
             Self::Normalisation => "ImageNet's mean and deviation, or a half for both",
+            Self::Magnification => "That at which the picture was taken",
         }
     }
 

@@ -34,6 +34,14 @@ impl Polygon {
         rings.flat_map(|ring| ring.iter().zip(ring.iter().cycle().skip(1)).map(|(&a, &b)| [a, b]))
     }
 
+    /// Whether a point is inside.
+    pub fn contains(&self, Vec2 { x, y }: Vec2) -> bool {
+        let is_passed = |[a, b]: &[Vec2; 2]| {
+            (a.y <= y) != (b.y <= y) && a.x + (b.x - a.x) * (y - a.y) / (b.y - a.y) <= x
+        };
+        self.sides().filter(is_passed).count() % 2 == 1
+    }
+
     /// The patches whose centres are inside.
     pub fn patches(&self, layout: &Layout) -> Vec<usize> {
         let mut inside = Vec::new();

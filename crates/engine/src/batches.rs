@@ -67,10 +67,12 @@ pub(crate) trait ImageNetwork: Sync + Sized {
         let picture = noise(self.batch()[1..].iter().product());
         Ok(fetch([self.submit(picture.repeat(copies))]).await?.concat())
     }
+}
 
+impl Engine {
     /// Blames `weights` for a result that is not a number. Only the CPU's word on that is final.
-    fn overflow(&self, weights: &milscope_core::file::FileRef) -> Failure {
-        match self.engine().kind {
+    pub(crate) fn overflow(&self, weights: &milscope_core::file::FileRef) -> Failure {
+        match self.kind {
             EngineKind::WebGpu => Failure::device("it gave a result that is not a number"),
             EngineKind::Cpu => weights
                 .problem("This network gives values that are not numbers; download it again.")

@@ -10,6 +10,7 @@ mod failure;
 mod files;
 #[cfg(feature = "gpu")]
 pub mod gpu;
+pub mod ihc;
 pub mod patches;
 mod predictor;
 mod recognise;

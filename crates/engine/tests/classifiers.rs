@@ -80,6 +80,7 @@ fn loss(body: &Body, batch: Tensor<4>) -> Tensor<1> {
 
 fn trainer(body: Body, optimiser: Optimiser) -> Trainer<Body> {
     let optimisation = Optimisation {
+        momentum: Optimisation::MOMENTUM,
         optimiser,
         learning_rate: 0.002,
         weight_decays: vec![0.01; 99],

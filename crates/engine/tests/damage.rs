@@ -8,11 +8,13 @@ use std::path::Path;
 use burn::tensor::Device;
 use milscope_core::file::{FileRef, Role};
 use milscope_core::settings::Choices;
+use milscope_formats::train_opt;
 use milscope_formats::{
     Bag, Bytes, Contents, Patches, read_annotations, read_layout, read_patch_labels, read_scores,
     read_slide_label, read_work, recognise,
 };
 use milscope_models::classifier::Classifier;
+use milscope_models::generative::Network;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -24,6 +26,8 @@ const SAMPLES: &[&str] = &[
     "../model-files/format-1-chief.safetensors",
     "../patches/models/cnn.safetensors",
     "../patches/models/hybrid.safetensors",
+    "../deepliif/models/published/latest_net_G1.pth",
+    "../deepliif/models/published/latest_net_G51.pth",
     "torch/training.pth",
     "torch/legacy.pt",
     "torch/stepped.pt",
@@ -60,6 +64,10 @@ fn read_all(bytes: Vec<u8>) -> Option<()> {
     let patches = match recognise(&file, &contents).ok()? {
         Role::Model => return milscope_models::import(&contents, &Choices::new()).ok().map(drop),
         Role::Classifier => return Classifier::load(&contents, &Device::flex()).ok().map(drop),
+        Role::IhcModel if contents.holds_weights() => {
+            return Network::load(&contents, &Device::flex()).ok().map(drop);
+        }
+        Role::IhcModel => return train_opt::read(&bytes).ok().map(drop),
         Role::SlideTable | Role::Picture | Role::Patches | Role::Encoder | Role::EncoderConfig => {
             return Some(());
         }

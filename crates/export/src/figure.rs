@@ -7,11 +7,11 @@ use std::io::{self, Write};
 use milscope_core::camera::Camera;
 use milscope_core::colour::Rgb;
 use milscope_core::geometry::{Rect, Transform, Vec2};
-use milscope_render::{Figure, Key, Layer, Paint, Pixmap, ScaleBar};
+use milscope_render::{Figure, Key, Layer, Paint, Pixmap, ScaleBar, paint_picture};
 use milscope_slides::{Glimpse, Slide};
 
 use crate::text::{BODY, TITLE};
-use crate::{Error, legend, picture};
+use crate::{Error, legend};
 
 const MARGIN: usize = 80;
 const HEADER: usize = 250;
@@ -118,7 +118,12 @@ impl<'a> Maps<'a> {
         };
         let tissue = self.picture.map(|(Glimpse { image, slide_from_image }, placement)| {
             let mut tissue = Pixmap::filled(PANE, rows, WHITE);
-            picture::paint(image, &mut tissue, strip_from_slide * placement * *slide_from_image);
+            paint_picture(
+                image.as_chunks().0,
+                image.width() as usize,
+                &mut tissue,
+                strip_from_slide * placement * *slide_from_image,
+            );
             tissue
         });
         let outlines =

@@ -2,6 +2,7 @@
 //!
 //! It embeds a font and several image decoders, so the page fetches it only when it is needed.
 
+pub mod cells;
 pub mod classified;
 pub mod figure;
 mod legend;

@@ -25,34 +25,34 @@ type Ring = Vec<[f64; 2]>;
 
 #[derive(Serialize)]
 #[serde(tag = "type")]
-struct Feature<'a> {
-    geometry: Geometry,
-    properties: Properties<'a>,
+pub(crate) struct Feature<'a> {
+    pub geometry: Geometry,
+    pub properties: Properties<'a>,
 }
 
 #[derive(Serialize)]
 #[serde(tag = "type", content = "coordinates")]
-enum Geometry {
+pub(crate) enum Geometry {
     Polygon([Ring; 1]),
     MultiPolygon(Vec<Vec<Ring>>),
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Properties<'a> {
-    object_type: &'static str,
+pub(crate) struct Properties<'a> {
+    pub object_type: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    name: Option<String>,
+    pub name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    classification: Option<Classification>,
-    measurements: BTreeMap<&'a str, f32>,
+    pub classification: Option<Classification>,
+    pub measurements: BTreeMap<&'a str, f32>,
 }
 
 /// QuPath fails on a name without a colour.
 #[derive(Serialize)]
-struct Classification {
-    name: &'static str,
-    color: Rgb,
+pub(crate) struct Classification {
+    pub name: &'static str,
+    pub color: Rgb,
 }
 
 /// Checks that a slide's patches can be given in pixels, and gives the pixels in its unit.
@@ -70,7 +70,7 @@ pub fn write(
     prediction: &Prediction,
     look: Look,
     regions: &[Region],
-    mut out: impl Write,
+    out: impl Write,
 ) -> Result<(), Error> {
     let (layout, scale) = px_per_unit(prediction)?;
     let attention = &prediction.branches[look.branch_of(prediction)];
@@ -115,20 +115,27 @@ pub fn write(
         }
     });
 
-    // Written as they are made, since a large slide has hundreds of thousands.
+    write_collection(out, hot.chain(own).chain(tiles))
+}
+
+/// Writes features as they are made, since a large slide has hundreds of thousands.
+pub(crate) fn write_collection<'a>(
+    mut out: impl Write,
+    features: impl Iterator<Item = Feature<'a>>,
+) -> Result<(), Error> {
     out.write_all(br#"{"type":"FeatureCollection","features":"#)?;
-    serde_json::Serializer::new(&mut out).collect_seq(hot.chain(own).chain(tiles))?;
+    serde_json::Serializer::new(&mut out).collect_seq(features)?;
     Ok(out.write_all(b"}\n")?)
 }
 
 /// To a tenth of a pixel, so that neighbours from rounded coordinates still meet.
-fn corners(Rect { min, max }: Rect) -> Ring {
+pub(crate) fn corners(Rect { min, max }: Rect) -> Ring {
     let corners = [[min.x, min.y], [max.x, min.y], [max.x, max.y], [min.x, max.y]];
     corners.map(|corner| corner.map(|at| (at * 10.0).round() / 10.0)).to_vec()
 }
 
 /// Squares as one shape that is valid by the OGC's rules, which QuPath's geometry library has.
-fn union(squares: &[Ring]) -> Geometry {
+pub(crate) fn union(squares: &[Ring]) -> Geometry {
     let shapes =
         squares.simplify_shape_custom(FillRule::NonZero, OverlayOptions::ogc(), Solver::default());
     Geometry::MultiPolygon(

@@ -4,7 +4,7 @@ use milscope_core::file::Role;
 use milscope_core::work::{self, Work};
 
 use crate::text::decode;
-use crate::{Bytes, Error, Result, limits};
+use crate::{Bytes, Error, Result, limits, train_opt};
 
 /// The format and the role of such a file, going by its beginning.
 pub(crate) fn identify(bytes: &Bytes) -> Result<Option<(&'static str, Role)>> {
@@ -27,6 +27,8 @@ pub(crate) fn identify(bytes: &Bytes) -> Result<Option<(&'static str, Role)>> {
         return Err(Error::ForeignSlide("Zeiss CZI"));
     } else if head.get(128..132) == Some(b"DICM") {
         return Err(Error::ForeignSlide("DICOM"));
+    } else if train_opt::starts(&text) {
+        ("DeepLIIF options", Role::IhcModel)
     } else if has_key(work::MARK) {
         ("JSON", Role::Work)
     } else if ["pretrained_cfg", "architecture", "architectures", "image_mean"]

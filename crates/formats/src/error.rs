@@ -195,6 +195,9 @@ pub enum Error {
     )]
     BeyondBrowser,
 
+    #[error("These options cannot be used, as {0}; use the file that training wrote.")]
+    Options(String),
+
     #[error(transparent)]
     Work(#[from] WorkError),
 }

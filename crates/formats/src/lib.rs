@@ -31,6 +31,7 @@ mod strided;
 mod table;
 mod text;
 mod torch;
+pub mod train_opt;
 pub mod write;
 mod zip;
 

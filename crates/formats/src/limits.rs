@@ -9,6 +9,9 @@ pub const FEATURES: usize = 16_384;
 /// Weights of one attention-MIL model. Published ones have about a million.
 pub const WEIGHTS: usize = 100_000_000;
 
+/// Weights of one of DeepLIIF's networks. Its U-Net has 67 million.
+pub const GENERATOR_WEIGHTS: usize = 300_000_000;
+
 /// Tensors in one checkpoint, with its optimiser's. Published ones have fewer than 100.
 pub const TENSORS: usize = 10_000;
 

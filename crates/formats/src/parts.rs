@@ -88,6 +88,15 @@ impl Contents {
         weights.all(|name| name.starts_with(prefix)).then_some(prefix)
     }
 
+    /// Whether the arrays are those of one of DeepLIIF's networks, which start with a convolution.
+    pub(crate) fn holds_generator(&self) -> bool {
+        let firsts = ["model.0.weight", "model.1.weight", "model.model.0.weight"];
+        firsts
+            .iter()
+            .filter_map(|&name| self.arrays.get(name))
+            .any(|array| array.shape().len() == 4)
+    }
+
     /// Whether the arrays are named as a network's layers are.
     pub fn holds_weights(&self) -> bool {
         self.arrays.keys().any(|path| path.rsplit(['.', '/']).next() == Some("weight"))

@@ -18,6 +18,8 @@ pub fn recognise(file: &FileRef, contents: &Contents) -> Result<Role> {
         Role::Patches
     } else if contents.encoder_prefix().is_some() {
         Role::Encoder
+    } else if contents.holds_generator() {
+        Role::IhcModel
     } else if contents.holds_weights() {
         Role::Model
     } else if let Some(array) = contents.anonymous() {

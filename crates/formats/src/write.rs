@@ -59,30 +59,58 @@ pub fn npy<T: AutoSerialize>(values: impl IntoIterator<Item = T>, shape: &[usize
 
 /// What `torch.save` makes of a table of floats whose rows are `width` long.
 pub fn torch(values: &[f32], width: usize) -> io::Result<Vec<u8>> {
+    torch_archive(&pickled_tensor(0, &[values.len() / width, width]), [values])
+}
+
+/// What it makes of a `state_dict`, given each tensor's name, its shape and its values.
+pub fn torch_state(tensors: &[(String, Vec<usize>, Vec<f32>)]) -> io::Result<Vec<u8>> {
+    let items = tensors
+        .iter()
+        .enumerate()
+        .flat_map(|(index, (name, shape, _))| [pickled_text(name), pickled_tensor(index, shape)]);
+    let pickle =
+        [&b"ccollections\nOrderedDict\n)R("[..], &Vec::from_iter(items).concat(), b"u"].concat();
+    torch_archive(&pickle, tensors.iter().map(|(.., values)| &values[..]))
+}
+
+fn pickled_text(text: &str) -> Vec<u8> {
+    [b"X", &(text.len() as u32).to_le_bytes()[..], text.as_bytes()].concat()
+}
+
+/// `_rebuild_tensor_v2(storage, offset, shape, strides, requires_grad, hooks)`, of the storage with this number.
+fn pickled_tensor(storage: usize, shape: &[usize]) -> Vec<u8> {
     // Pickle's LONG1, since a count can pass what its plain integers hold.
     let int = |value: usize| [&b"\x8a\x08"[..], &(value as u64).to_le_bytes()].concat();
-    // _rebuild_tensor_v2(storage, offset, shape, strides, requires_grad, hooks)
-    let pickle = [
-        &b"\x80\x02ctorch._utils\n_rebuild_tensor_v2\n("[..],
-        b"(X\x07\0\0\0storagectorch\nFloatStorage\nX\x01\0\0\x000X\x03\0\0\0cpu",
-        &int(values.len()),
-        b"tQK\0",
-        &[int(values.len() / width), int(width), b"\x86".to_vec()].concat(),
-        &[int(width), int(1), b"\x86".to_vec()].concat(),
-        b"\x89ccollections\nOrderedDict\n)RtR.",
-    ];
-    let order: &[u8] = if cfg!(target_endian = "big") { b"big" } else { b"little" };
-    let members = [
-        ("data.pkl", &*pickle.concat()),
-        ("byteorder", order),
-        ("data/0", bytemuck::cast_slice(values)),
-        ("version", b"3\n"),
-    ];
+    let from = |axis: usize| int(shape[axis..].iter().product());
+    [
+        &b"ctorch._utils\n_rebuild_tensor_v2\n((X\x07\0\0\0storagectorch\nFloatStorage\n"[..],
+        &pickled_text(&storage.to_string()),
+        &pickled_text("cpu"),
+        &from(0),
+        b"tQK\0(",
+        &Vec::from_iter(shape.iter().copied().flat_map(int)),
+        b"t(",
+        &Vec::from_iter((1..=shape.len()).flat_map(from)),
+        b"t\x89ccollections\nOrderedDict\n)RtR",
+    ]
+    .concat()
+}
+
+fn torch_archive<'a>(
+    value: &[u8],
+    storages: impl IntoIterator<Item = &'a [f32]>,
+) -> io::Result<Vec<u8>> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, bytes) in members {
+    let mut add = |name: &str, bytes: &[u8]| {
         let options = SimpleFileOptions::default().large_file(u32::try_from(bytes.len()).is_err());
-        archive.start_file(format!("bag/{name}"), options)?;
-        archive.write_all(bytes)?;
+        archive.start_file(format!("archive/{name}"), options)?;
+        archive.write_all(bytes)
+    };
+    add("data.pkl", &[b"\x80\x02", value, b"."].concat())?;
+    add("byteorder", if cfg!(target_endian = "big") { b"big" } else { b"little" })?;
+    for (number, values) in storages.into_iter().enumerate() {
+        add(&format!("data/{number}"), bytemuck::cast_slice(values))?;
     }
+    add("version", b"3\n")?;
     Ok(archive.finish()?.into_inner())
 }

@@ -14,6 +14,8 @@ pub enum Activation {
     Identity,
     /// `max(x, 0)`.
     Relu,
+    /// `max(x, x / 5)`.
+    LeakyRelu,
     /// `x Φ(x)`, in the exact form with `erf`.
     Gelu,
     /// `tanh x`.
@@ -23,6 +25,20 @@ pub enum Activation {
 }
 
 impl Activation {
+    /// The slope below zero.
+    ///
+    /// # Panics
+    ///
+    /// For a function that is curved.
+    pub const fn leak(self) -> f32 {
+        match self {
+            Self::Identity => 1.0,
+            Self::Relu => 0.0,
+            Self::LeakyRelu => 0.2,
+            Self::Gelu | Self::Tanh | Self::Sigmoid => panic!("it has no one slope"),
+        }
+    }
+
     /// Replaces each value by the function of it. NaN stays NaN.
     #[inline(always)]
     pub(crate) fn apply(self, values: &mut [f32]) {
@@ -36,6 +52,9 @@ impl Activation {
         match self {
             Self::Identity => {}
             Self::Relu => each(values, relu),
+            Self::LeakyRelu => {
+                each(values, |x| if x < 0.0 { Self::LeakyRelu.leak() * x } else { x });
+            }
             Self::Gelu => each(values, gelu),
             Self::Tanh => each(values, tanh),
             Self::Sigmoid => each(values, sigmoid),
@@ -63,7 +82,10 @@ impl Activation {
                 #[inline(always)]
                 || match self {
                     Self::Identity => {}
-                    Self::Relu => each(outputs, gradient, |y| if y > 0.0 { 1.0 } else { 0.0 }),
+                    Self::Relu | Self::LeakyRelu => {
+                        let leak = self.leak();
+                        each(outputs, gradient, |y| if y > 0.0 { 1.0 } else { leak });
+                    }
                     Self::Gelu => panic!("GELU's slope does not follow from its output"),
                     Self::Tanh => each(outputs, gradient, |y| 1.0 - y * y),
                     Self::Sigmoid => each(outputs, gradient, |y| y * (1.0 - y)),

@@ -46,14 +46,14 @@ pub struct Factors {
 }
 
 impl Factors {
-    /// Those of the step with this `number`, from 1, with PyTorch's defaults.
-    pub fn adam(learning_rate: f64, number: usize) -> Self {
-        const BETAS: [f64; 2] = [0.9, 0.999];
+    /// Those of the step with this `number`, from 1. All else is as PyTorch has it by default.
+    pub fn adam(learning_rate: f64, momentum: f64, number: usize) -> Self {
+        let betas = [momentum, 0.999];
 
         // The moments start at zero, and so are too small by these factors.
-        let [first, second] = BETAS.map(|beta| 1.0 - beta.powf(number as f64));
+        let [first, second] = betas.map(|beta| 1.0 - beta.powf(number as f64));
         Self {
-            rates: BETAS.map(|beta| (1.0 - beta) as f32),
+            rates: betas.map(|beta| (1.0 - beta) as f32),
             size: (learning_rate * second.sqrt() / first) as f32,
             epsilon: (1e-8 * second.sqrt()) as f32,
         }

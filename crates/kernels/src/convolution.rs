@@ -5,7 +5,7 @@ use pulp::Arch;
 use crate::blocks::Blocked;
 use crate::images::Unfolded;
 use crate::winograd::Winograd;
-use crate::{Activation, Images, Matrix, Window};
+use crate::{Activation, Images, Matrix, Transposed, Window};
 
 /// `activation(input ∗ weight + bias + shortcut)`.
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +36,24 @@ impl Convolution<'_> {
         if let Some(winograd) = Winograd::if_faster(self) {
             return Arch::new().dispatch(winograd);
         }
-        let (input, weight) = (Unfolded(input, window), Matrix::new(weight, bias.len()));
+        let ([_, rows, columns, outputs], inputs) = (self.shape(), input.shape[3]);
+        if shortcut.is_none() && narrows(window, [inputs, outputs]) {
+            let (window, weight) = (window.turned(), &turned(weight, [inputs, outputs]));
+            return Transposed { input, window, weight, bias, size: [rows, columns], activation }
+                .compute();
+        }
+        let (input, weight) = (Unfolded(input, window), Matrix::new(weight, outputs));
         Arch::new().dispatch(Blocked { input, weight, bias: Some(bias), shortcut, activation })
     }
+}
+
+/// Whether a layer has so few outputs that its tiles would be mostly empty. Its transpose fills them.
+pub(crate) fn narrows(window: Window, [inputs, outputs]: [usize; 2]) -> bool {
+    window.stride == 1 && window.taps() > 1 && outputs <= 4 && inputs >= 8
+}
+
+/// Filters turned about, with inputs for outputs. At a stride of 1, they give the transposed convolution.
+pub(crate) fn turned(weight: &[f32], [inputs, outputs]: [usize; 2]) -> Vec<f32> {
+    let taps = weight.rchunks(inputs * outputs);
+    Vec::from_iter(taps.map(|tap| Matrix::new(tap, outputs).transposed().to_vec())).concat()
 }

@@ -1,16 +1,16 @@
 //! The gradients of a convolution.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use pulp::Arch;
 
 use crate::blocks::Input;
+use crate::convolution::{narrows, turned};
 use crate::images::Unfolded;
 use crate::machine::{share, vectorised};
 use crate::matrix::spans;
 use crate::winograd::WinogradBackward;
-use crate::{Activation, Convolution, Images, Matrix, Window, dense};
+use crate::{Activation, Convolution, Images, Matrix, Transposed, Window, dense};
 
 /// Places are taken together until they are this many.
 const PLACES_AT_ONCE: usize = 2048;
@@ -29,30 +29,22 @@ pub struct Backward<'a> {
 }
 
 impl Backward<'_> {
-    /// That of the input: a convolution of the gradient with the filters turned about.
+    /// That of the input: the transposed convolution of the gradient.
     pub fn of_input(self) -> Vec<f32> {
-        let Self { input, window: window @ Window { size, padding, .. }, weight, delta } = self;
-        let (inputs, outputs) = (input.shape[3], delta.shape[3]);
-        let taps =
-            weight.rchunks(inputs * outputs).map(|tap| Matrix::new(tap, outputs).transposed());
+        let Self { input: Images { shape: [_, rows, columns, inputs], .. }, window, weight, delta } =
+            self;
+        let (outputs, bias, activation) =
+            (delta.shape[3], &vec![0.0; inputs], Activation::Identity);
         if window == Window::POINT {
             let [delta, weight] = [delta.values, weight].map(|all| Matrix::new(all, outputs));
-            return dense(delta, weight.transposed(), None, Activation::Identity);
+            dense(delta, weight.transposed(), None, activation)
+        } else if window.stride == 1 {
+            let (window, weight) = (window.turned(), &turned(weight, [inputs, outputs]));
+            Convolution { input: delta, window, weight, bias, shortcut: None, activation }.compute()
+        } else {
+            Transposed { input: delta, window, weight, bias, size: [rows, columns], activation }
+                .compute()
         }
-        let (values, shape) = self.unstrided();
-        Convolution {
-            input: Images { values: &values, shape },
-            window: Window {
-                size,
-                stride: 1,
-                padding: [0, 1].map(|at| size[at] - 1 - padding[at]),
-            },
-            weight: &Vec::from_iter(taps.map(Matrix::to_vec)).concat(),
-            bias: &vec![0.0; inputs],
-            shortcut: None,
-            activation: Activation::Identity,
-        }
-        .compute()
     }
 
     /// That of the weight: at each place, what the window covers times the gradient there.
@@ -60,7 +52,13 @@ impl Backward<'_> {
         if let Some(winograd) = WinogradBackward::if_faster(self) {
             return Arch::new().dispatch(winograd);
         }
-        let (unfolded, outputs) = (Unfolded(self.input, self.window), self.delta.shape[3]);
+        let (inputs, outputs) = (self.input.shape[3], self.delta.shape[3]);
+        if narrows(self.window, [inputs, outputs]) {
+            let swapped =
+                Self { input: self.delta, window: self.window.turned(), delta: self.input, ..self };
+            return turned(&swapped.of_weight(), [outputs, inputs]);
+        }
+        let unfolded = Unfolded(self.input, self.window);
         let (terms, delta) = (self.weight.len() / outputs, Matrix::new(self.delta.values, outputs));
         // A large weight has work enough for all threads, and many sums of it would fill the memory.
         let together = if terms * outputs > 1 << 16 { unfolded.rows() } else { PLACES_AT_ONCE };
@@ -78,25 +76,6 @@ impl Backward<'_> {
             let ones = Matrix { values: &[1.0], shape: [1, places.len()], strides: [0, 0] };
             dense(ones, delta.part(places, 0..delta.shape[1]), None, Activation::Identity)
         })
-    }
-
-    /// The gradient as it would be with a stride of 1, with zeros at the places that were skipped.
-    fn unstrided(&self) -> (Cow<'_, [f32]>, [usize; 4]) {
-        let (stride, Images { values, shape: [_, rows, columns, outputs] }) =
-            (self.window.stride, self.delta);
-        let shape @ [_, height, width, _] =
-            Window { stride: 1, ..self.window }.over(self.input.shape, outputs);
-        if stride == 1 {
-            return (values.into(), shape);
-        }
-        let mut spread = vec![0.0; shape.iter().product()];
-        for (place, pixel) in values.chunks(outputs).enumerate() {
-            let [picture, row, column] =
-                [place / columns / rows, place / columns % rows, place % columns];
-            let start = ((picture * height + row * stride) * width + column * stride) * outputs;
-            spread[start..][..outputs].copy_from_slice(pixel);
-        }
-        (spread.into(), shape)
     }
 }
 

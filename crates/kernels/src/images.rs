@@ -51,6 +51,11 @@ impl Window {
         [pictures, places(0, rows), places(1, columns), channels]
     }
 
+    /// At a stride of 1, the one that takes the size of its result back to that of its input.
+    pub(crate) fn turned(self) -> Self {
+        Self { padding: [0, 1].map(|axis| self.size[axis] - 1 - self.padding[axis]), ..self }
+    }
+
     /// The pixels that it covers at a `place` along an `axis`, and how many it lacks before them.
     #[inline(always)]
     pub(crate) fn cover(self, axis: usize, place: usize, length: usize) -> (Range<usize>, usize) {

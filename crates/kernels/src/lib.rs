@@ -23,6 +23,7 @@ mod product;
 mod strips;
 mod thin;
 mod tile;
+mod transposed;
 mod winograd;
 
 pub use self::activation::Activation;
@@ -35,5 +36,6 @@ pub use self::images::{Images, Window};
 pub use self::matrix::Matrix;
 pub use self::normalisation::BatchNorm;
 pub use self::product::dense;
+pub use self::transposed::Transposed;
 #[cfg(all(target_family = "wasm", feature = "relaxed-simd"))]
 pub use pulp::wasm::enable_relaxed_simd;

@@ -1,10 +1,11 @@
-//! Batch normalisation (Ioffe and Szegedy, 2015) by a batch's own statistics, and a ReLU after it.
+//! Batch normalisation (Ioffe and Szegedy, 2015) by a batch's own statistics, and a rectifier after it.
 //!
 //! ```text
 //! x̂ = (x − mean) / deviation      y = gain x̂ + bias
 //! ∂bias = Σ ∂y      ∂gain = Σ ∂y x̂      ∂x = gain (∂y − (∂bias + x̂ ∂gain) / n) / deviation
 //! ```
 
+use crate::Activation;
 use crate::machine::{share, vectorised};
 
 /// Pixels are taken together until they have this many values, which keeps vectors full.
@@ -22,16 +23,16 @@ pub struct BatchNorm {
     /// `y = scale x + shift`, for a whole line.
     scale: Vec<f32>,
     shift: Vec<f32>,
-    /// The least `y`.
-    floor: f32,
+    /// What a negative `y` is then multiplied by.
+    leak: f32,
 }
 
 impl BatchNorm {
     /// What is added to a variance, as in PyTorch.
     pub const EPSILON: f32 = 1e-5;
 
-    /// Measures some pixels, whose channels lie side by side.
-    pub fn of(values: &[f32], gain: &[f32], bias: &[f32], has_relu: bool) -> Self {
+    /// Measures some pixels, whose channels lie side by side. The `activation` has a [leak](Activation::leak).
+    pub fn of(values: &[f32], gain: &[f32], bias: &[f32], activation: Activation) -> Self {
         let (channels, count) = (gain.len(), (values.len() / gain.len()) as f64);
         // Squares are taken about the first pixel, so that a large mean does not swamp them.
         let first = line(&values[..channels]);
@@ -44,24 +45,23 @@ impl BatchNorm {
             each(&|at| (squares[at] / count - (sums[at] / count).powi(2)).max(0.0) as f32);
         let scale = each(&|at| gain[at] / (variance[at] + Self::EPSILON).sqrt());
         let shift = each(&|at| bias[at] - mean[at] * scale[at]);
-        let floor = if has_relu { 0.0 } else { f32::NEG_INFINITY };
-        Self { mean, variance, scale: line(&scale), shift: line(&shift), floor }
+        Self { mean, variance, scale: line(&scale), shift: line(&shift), leak: activation.leak() }
     }
 
     /// The same pixels, normalised.
     pub fn apply(&self, values: &[f32]) -> Vec<f32> {
-        let floor = self.floor;
-        map([values; 2], [&self.scale, &self.shift], |[x, _], [scale, shift]| {
+        let leak = self.leak;
+        map([values; 2], [&self.scale, &self.shift], move |[x, _], [scale, shift]| {
             let y = scale * x + shift;
-            if y < floor { floor } else { y }
+            y * if y > 0.0 { 1.0 } else { leak }
         })
     }
 
     /// The gradients of those pixels, of the gain and of the bias, given that of the result.
     pub fn backward(&self, values: &[f32], delta: &[f32]) -> [Vec<f32>; 3] {
-        let (Self { scale, shift, floor, .. }, channels) = (self, self.mean.len());
-        let (mean, count, floor) = (line(&self.mean), (values.len() / channels) as f32, *floor);
-        let passed = move |y: f32, delta| if y > floor { delta } else { 0.0 };
+        let (Self { scale, shift, leak, .. }, channels) = (self, self.mean.len());
+        let (mean, count, leak) = (line(&self.mean), (values.len() / channels) as f32, *leak);
+        let passed = move |y: f32, delta: f32| delta * if y > 0.0 { 1.0 } else { leak };
         let [of_bias, moment] = sums(
             [values, delta],
             channels,

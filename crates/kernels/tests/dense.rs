@@ -3,9 +3,10 @@
 use milscope_kernels::{Activation, Matrix, dense};
 use proptest::prelude::*;
 
-const ACTIVATIONS: [Activation; 5] = [
+const ACTIVATIONS: [Activation; 6] = [
     Activation::Identity,
     Activation::Relu,
+    Activation::LeakyRelu,
     Activation::Gelu,
     Activation::Tanh,
     Activation::Sigmoid,
@@ -15,6 +16,7 @@ fn defined(activation: Activation, x: f64) -> f64 {
     match activation {
         Activation::Identity => x,
         Activation::Relu => x.max(0.0),
+        Activation::LeakyRelu => x.max(x / 5.0),
         Activation::Gelu => x * libm::erfc(-x / 2_f64.sqrt()) / 2.0,
         Activation::Tanh => x.tanh(),
         Activation::Sigmoid => 1.0 / (1.0 + (-x).exp()),

@@ -31,7 +31,7 @@ fn taps(shape: [usize; 4], window: Window) -> Vec<Vec<(usize, usize)>> {
 }
 
 fn windows() -> impl Strategy<Value = Window> {
-    let all = [(1, 1, 0), (1, 2, 0), (3, 1, 1), (3, 2, 1), (7, 2, 3), (4, 4, 0)];
+    let all = [(1, 1, 0), (1, 2, 0), (3, 1, 1), (3, 2, 1), (7, 2, 3), (4, 2, 1), (4, 4, 0)];
     let oblong =
         [[1, 7], [3, 1]].map(|size| Window { size, stride: 1, padding: size.map(|side| side / 2) });
     let square = all.map(|(size, stride, padding)| Window::square(size, stride, padding));
@@ -103,6 +103,20 @@ fn check_gradients(shape: [usize; 4], outputs: usize, window: Window, seed: u64)
 fn winograds_method_gives_the_same_gradients() {
     check_gradients([9, 13, 10, 16], 32, Window::AROUND, 1);
     check_gradients([17, 6, 6, 32], 16, Window::AROUND, 2);
+}
+
+#[test]
+fn a_layer_with_few_outputs_is_no_different() {
+    for window in [Window::square(7, 1, 3), Window::square(4, 1, 1)] {
+        check_convolution([2, 40, 31, 9], 3, window, 2);
+        check_convolution([2, 40, 31, 9], 3, window, 3);
+        check_gradients([2, 9, 11, 9], 3, window, 1);
+    }
+}
+
+#[test]
+fn winograds_method_takes_a_large_picture_in_bands() {
+    check_convolution([2, 70, 81, 16], 16, Window::AROUND, 1);
 }
 
 proptest! {

@@ -1,6 +1,16 @@
 //! Dropout from the run's own random numbers, which can be saved and are the same on any device.
 
+use burn::tensor::{Tensor, TensorData};
 use fastrand::Rng;
+
+/// Multiplies by a [`dropout_mask`].
+pub(crate) fn dropout(input: Tensor<4>, rate: f64, random: &mut Rng) -> Tensor<4> {
+    let (shape, device) = (input.shape(), input.device());
+    let mask = dropout_mask(shape.num_elements(), rate, random);
+    mask.into_iter().fold(input, |input, mask| {
+        input * Tensor::from_data(TensorData::new(mask, shape.clone()), &device)
+    })
+}
 
 /// Zeros at `rate`, to the nearest 1/256, among factors that keep the mean at 1.
 pub fn dropout_mask(count: usize, rate: f64, random: &mut Rng) -> Option<Vec<f32>> {

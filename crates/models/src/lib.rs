@@ -1,4 +1,4 @@
-//! Attention MIL, patch encoders and patch classifiers in burn, and the import of checkpoints.
+//! Attention MIL, patch encoders, patch classifiers and DeepLIIF's networks in burn, and the import of checkpoints.
 //!
 //! [`import`] turns a checkpoint of any known family into a [`Blueprint`], plain data whose sizes
 //! all fit together. [`AttentionMil::new`] puts that on a device. [`convert`] writes the same
@@ -12,6 +12,7 @@ mod dropout;
 mod encoder;
 mod fingerprint;
 mod fresh;
+pub mod generative;
 mod import;
 mod layer;
 mod ops;

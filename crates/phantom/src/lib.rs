@@ -11,6 +11,7 @@
 mod cohort;
 mod features;
 mod ground;
+mod ihc;
 mod noise;
 mod nuclei;
 mod paint;
@@ -21,6 +22,7 @@ mod stain;
 mod structures;
 
 pub use self::cohort::{File, Member, members, table};
+pub use self::ihc::IhcSlide;
 pub use self::nuclei::{Cell, Nucleus};
 pub use self::paint::paint;
 pub use self::pen::Mark;

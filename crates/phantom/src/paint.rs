@@ -26,38 +26,62 @@ pub fn paint(
     (stain, mark): (Stain, Option<Mark>),
     microns_per_px: f64,
     corner: [u32; 2],
-    [width, height]: [u32; 2],
+    size: [u32; 2],
 ) -> RgbImage {
-    let dyes = vec![GLASS; width as usize * height as usize];
-    let mut tile = Tile { section, microns_per_px, corner, size: [width, height], dyes };
-    tile.lay_ground();
-    section.hollows().iter().for_each(|hollow| tile.clear(hollow));
+    let mut tile = Tile::new(section, microns_per_px, corner, size);
+    tile.lay_tissue();
     let reach = Nucleus::REACH + f64::from(tile.softness());
     section.nuclei(tile.area().grown(reach)).for_each(|nucleus| tile.dye(nucleus));
     if let Some(mark) = &mark {
         tile.ink(mark);
     }
 
-    let colour = stain.colourer();
-    let mut image = RgbImage::from_pixel(width, height, colour(GLASS).into());
-    for (pixel, dyes) in image.as_chunks_mut().0.iter_mut().zip(tile.dyes) {
-        if dyes.iter().any(|&amount| amount > 0.0) {
-            *pixel = colour(dyes);
-        }
-    }
-    image
+    tile.coloured(stain.colourer())
 }
 
-struct Tile<'a> {
+#[derive(Clone)]
+pub(crate) struct Tile<'a> {
     section: &'a Section,
     microns_per_px: f64,
     corner: [u32; 2],
     size: [u32; 2],
     /// Row after row.
-    dyes: Vec<Dyes>,
+    pub dyes: Vec<Dyes>,
 }
 
-impl Tile<'_> {
+impl<'a> Tile<'a> {
+    /// Bare glass.
+    pub fn new(
+        section: &'a Section,
+        microns_per_px: f64,
+        corner: [u32; 2],
+        size: [u32; 2],
+    ) -> Self {
+        Self {
+            section,
+            microns_per_px,
+            corner,
+            size,
+            dyes: vec![GLASS; size[0] as usize * size[1] as usize],
+        }
+    }
+
+    pub fn coloured(&self, colour: impl Fn(Dyes) -> [u8; 3]) -> RgbImage {
+        let mut image = RgbImage::from_pixel(self.size[0], self.size[1], colour(GLASS).into());
+        for (pixel, &dyes) in image.as_chunks_mut().0.iter_mut().zip(&self.dyes) {
+            if dyes.iter().any(|&amount| amount > 0.0) {
+                *pixel = colour(dyes);
+            }
+        }
+        image
+    }
+
+    /// All but the nuclei.
+    pub fn lay_tissue(&mut self) {
+        self.lay_ground();
+        self.section.hollows().iter().for_each(|hollow| self.clear(hollow));
+    }
+
     fn lay_ground(&mut self) {
         let (texture, softness) = (self.section.texture, self.softness());
         let [bundles, fibres] = [9.0, 2.2].map(|size| self.visibility(size));
@@ -95,11 +119,16 @@ impl Tile<'_> {
     }
 
     fn dye(&mut self, Nucleus { shape, chromatin, .. }: &Nucleus) {
+        let grain = self.grain();
+        self.fill(shape, |_, point, _| [*chromatin as f32 * grain(point), 0.22, 0.0]);
+    }
+
+    /// How chromatin clumps: a factor about 1 for each point.
+    pub fn grain(&self) -> impl Fn(Vec2) -> f32 + use<> {
         let (texture, clumps) = (self.section.texture, self.visibility(1.5));
-        self.fill(shape, |_, point, _| {
-            let grain = if clumps > 0.0 { clumps * texture.at(point, 1.5) as f32 } else { 0.0 };
-            [*chromatin as f32 * (1.0 + 0.3 * grain), 0.22, 0.0]
-        });
+        move |point| {
+            1.0 + 0.3 * if clumps > 0.0 { clumps * texture.at(point, 1.5) as f32 } else { 0.0 }
+        }
     }
 
     fn ink(&mut self, Mark(shape): &Mark) {
@@ -111,11 +140,30 @@ impl Tile<'_> {
     }
 
     /// Covers a shape with what `dyes` makes of what is there, of the point and of its depth.
-    fn fill(&mut self, shape: &Ellipse, dyes: impl Fn(Dyes, Vec2, f32) -> Dyes) {
+    pub fn fill(&mut self, shape: &Ellipse, dyes: impl Fn(Dyes, Vec2, f32) -> Dyes) {
         let softness = self.softness();
         // A shape that is smaller than a pixel covers no more of it than its area.
         let most = (shape.radii[1] as f32 * 2.0 / softness).min(1.0).powi(2);
-        let reach = shape.radii[0] + f64::from(softness) / 2.0;
+        self.visit(shape, f64::from(softness) / 2.0, |pixel, point, depth| {
+            if depth > -softness / 2.0 {
+                *pixel = blend(*pixel, dyes(*pixel, point, depth), most * cover(depth, softness));
+            }
+        });
+    }
+
+    /// Covers a shape and a `margin` around it with hard edges, by what `dyes` makes of each depth.
+    pub fn stamp(&mut self, shape: &Ellipse, margin: f64, dyes: impl Fn(f32) -> Dyes) {
+        let around = Ellipse { radii: shape.radii.map(|radius| radius + margin), ..*shape };
+        self.visit(&around, 0.0, |pixel, point, depth| {
+            if depth > 0.0 {
+                *pixel = dyes(shape.depth(point) as f32);
+            }
+        });
+    }
+
+    /// Gives each pixel near a shape with its place and its depth.
+    fn visit(&mut self, shape: &Ellipse, margin: f64, visit: impl Fn(&mut Dyes, Vec2, f32)) {
+        let reach = shape.radii[0] + margin;
         let [columns, rows] = [(0, shape.centre.x), (1, shape.centre.y)].map(|(axis, centre)| {
             let [first, end] = [centre - reach, centre + reach].map(|at| {
                 let pixel = (at / self.microns_per_px + 0.5) as u32;
@@ -126,13 +174,8 @@ impl Tile<'_> {
         for row in rows {
             for column in columns.clone() {
                 let point = Vec2::new(self.place(0, column), self.place(1, row));
-                let depth = shape.depth(point) as f32;
-                if depth > -softness / 2.0 {
-                    let pixel =
-                        &mut self.dyes[row as usize * self.size[0] as usize + column as usize];
-                    *pixel =
-                        blend(*pixel, dyes(*pixel, point, depth), most * cover(depth, softness));
-                }
+                let pixel = &mut self.dyes[row as usize * self.size[0] as usize + column as usize];
+                visit(pixel, point, shape.depth(point) as f32);
             }
         }
     }
@@ -142,13 +185,13 @@ impl Tile<'_> {
         (f64::from(self.corner[axis]) + f64::from(pixel) + 0.5) * self.microns_per_px
     }
 
-    fn area(&self) -> Rect {
+    pub fn area(&self) -> Rect {
         let point = |[column, row]: [u32; 2]| Vec2::new(self.place(0, column), self.place(1, row));
         Rect { min: point([0, 0]), max: point(self.size) }
     }
 
     /// The width of an edge, in µm.
-    fn softness(&self) -> f32 {
+    pub fn softness(&self) -> f32 {
         (self.microns_per_px as f32).max(SHARPEST)
     }
 
@@ -160,7 +203,7 @@ impl Tile<'_> {
 
 /// The share of a point that is within a shape whose edge is `softness` wide.
 #[inline]
-fn cover(depth: f32, softness: f32) -> f32 {
+pub(crate) fn cover(depth: f32, softness: f32) -> f32 {
     (0.5 + depth / softness).clamp(0.0, 1.0)
 }
 

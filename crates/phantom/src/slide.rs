@@ -38,7 +38,7 @@ impl Slide {
     pub fn new(seed: u64, tumour: f64, is_marked: bool) -> Self {
         let mut random = Rng::with_seed(seed);
         let section = Section::new(random.u64(..), tumour);
-        let stain = Stain::varied(&mut random);
+        let stain = Stain::USUAL.varied(&mut random);
         Self { mark: is_marked.then(|| Mark::on(&section, &mut random)), section, stain }
     }
 

@@ -15,7 +15,7 @@ static TRANSMITTED: LazyLock<[u8; 4096]> = LazyLock::new(|| {
     std::array::from_fn(|step| light(step) as u8)
 });
 
-/// The amounts of haematoxylin, of eosin and of ink at a point.
+/// The amounts of haematoxylin, of eosin and of ink at a point, or of whichever three a stain has.
 pub(crate) type Dyes = [f32; 3];
 
 /// How one slide was stained: for each dye, its optical density in red, green and blue.
@@ -27,8 +27,9 @@ impl Stain {
     pub const USUAL: Self = Self([[0.62, 0.76, 0.30], [0.09, 0.86, 0.36], [1.9, 0.55, 1.1]]);
 
     /// As from some laboratory on some day: each dye stronger or weaker, and of another hue.
-    pub fn varied(random: &mut Rng) -> Self {
-        Self(Self::USUAL.0.map(|dye| {
+    #[must_use]
+    pub fn varied(self, random: &mut Rng) -> Self {
+        Self(self.0.map(|dye| {
             let strength = between(random, 0.75..1.25);
             dye.map(|density| density * (strength * between(random, 0.9..1.1)) as f32)
         }))

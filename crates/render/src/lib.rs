@@ -1,5 +1,6 @@
 //! Maps and legends as pixels, for the page's canvas and for exported figures alike.
 
+mod cells;
 pub mod chart;
 mod grid;
 mod layer;
@@ -7,6 +8,7 @@ mod legend;
 mod order;
 mod outlines;
 mod pixmap;
+mod raster;
 mod region;
 mod scale_bar;
 mod sight;
@@ -16,11 +18,13 @@ mod thumbnail;
 use milscope_core::geometry::Transform;
 use milscope_core::layout::Layout;
 
+pub use self::cells::{CellStyle, FILLED, OUTLINED, call_colour, paint_cells};
 pub use self::grid::Grid;
 pub use self::layer::Layer;
 pub use self::legend::{Key, Legend};
 pub use self::order::{Figure, Order, Table};
 pub use self::pixmap::{Pixmap, Rgba};
+pub use self::raster::paint_picture;
 pub use self::scale_bar::ScaleBar;
 pub use self::sight::{HEAT, paint_sight};
 pub use self::thumbnail::Thumbnail;

@@ -9,6 +9,7 @@ mod orders;
 mod port;
 mod server;
 mod sorting;
+mod staining;
 mod streamed;
 mod tasks;
 

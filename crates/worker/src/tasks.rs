@@ -9,6 +9,7 @@ use milscope_engine::{Engine, Failure, Files, Predictor, load_model};
 
 use crate::last::Last;
 use crate::sorting::Sorter;
+use crate::staining::Lab;
 
 /// An engine, and what it is working with.
 pub struct Bench {
@@ -18,11 +19,13 @@ pub struct Bench {
     slide: Last<(FileRef, Tiling), CutSlide>,
     model: Last<ModelRef, Predictor>,
     sorter: Sorter,
+    lab: Lab,
 }
 
 impl Bench {
     pub fn new(engine: Engine) -> Self {
         Self {
+            lab: Lab::new(&engine),
             engine,
             extractor: Last(None),
             slide: Last(None),
@@ -62,6 +65,7 @@ impl Bench {
             Task::Patches(task) => {
                 Response::Written(encode(&self.sorter.answer(task, files, &self.engine).await?))
             }
+            Task::Ihc(task) => Response::Written(encode(&self.lab.answer(task, files).await?)),
             Task::Pack(assignment, features) => {
                 let (extractor, slide) = self.prepare(assignment, files).await?;
                 let features = files.read(&features, |bytes| bytes.read(0, bytes.size()))?;

@@ -4,6 +4,7 @@
 #![allow(dead_code, reason = "each test program uses some of this")]
 
 pub mod cohort;
+pub mod pictures;
 
 use std::fs;
 use std::path::{Path, PathBuf};

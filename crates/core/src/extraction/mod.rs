@@ -38,6 +38,8 @@ pub enum Task {
     /// Answered likewise, with an encoded [`Answer`](crate::patches::Answer), so that the code of a
     /// first map need not know those.
     Patches(crate::patches::Task),
+    /// Likewise, with an [`Answer`](crate::ihc::Answer) of its own.
+    Ihc(crate::ihc::Task),
 }
 
 /// What a [`Task`] has given.
@@ -62,6 +64,7 @@ impl Message for Task {
         let (assignment, more) = match self {
             Self::Describe(encoder, _) => return encoder.files().collect(),
             Self::Patches(task) => return task.files(),
+            Self::Ihc(task) => return task.files(),
             Self::Encode(assignment, _, model) => (assignment, model.as_ref().map(|own| &own.file)),
             Self::Pack(assignment, features) => (assignment, Some(features)),
         };

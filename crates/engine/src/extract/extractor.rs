@@ -79,7 +79,7 @@ impl Extractor {
         };
         let features = self.run(patches, read).await?;
         first_not_finite(&features)
-            .map_or(Ok(features), |_| Err(self.overflow(&self.source.weights)))
+            .map_or(Ok(features), |_| Err(self.engine.overflow(&self.source.weights)))
     }
 }
 

@@ -103,7 +103,7 @@ impl PatchPredictor {
     ) -> Result<Vec<Vec<f32>>, Failure> {
         let all = self.run(patches, read).await?;
         if first_not_finite(&all).is_some() {
-            return Err(self.overflow(&self.file));
+            return Err(self.engine.overflow(&self.file));
         }
         Ok(all.chunks(self.info().subject.classes.len()).map(<[_]>::to_vec).collect())
     }

@@ -57,7 +57,7 @@ mod tests {
                 Tensor::<1>::from_data(&*Vec::from_iter((0..length).map(|_| least + random.f32())), &Device::flex())
             });
             let parameter = Parameter { value, first_moment, second_moment, average: Some(average) };
-            let step = AdamStep { factors: Factors::adam(0.1, number), decay: 0.3, average_rate: 0.2 };
+            let step = AdamStep { factors: Factors::adam(0.1, 0.5, number), decay: 0.3, average_rate: 0.2 };
             let expected = in_tensors(step, parameter.clone(), gradient.clone());
             let lists = |Parameter { value, first_moment, second_moment, average }| {
                 [value, first_moment, second_moment].into_iter().chain(average)

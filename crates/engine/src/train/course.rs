@@ -81,6 +81,7 @@ impl Course {
         let decay = |is_attention| weight_decay + if is_attention { attention_decay } else { 0.0 };
         let optimisation = Optimisation {
             optimiser: Optimiser::Adam,
+            momentum: Optimisation::MOMENTUM,
             learning_rate,
             weight_decays: start.attention_parameters().map(decay).collect(),
             averaging,

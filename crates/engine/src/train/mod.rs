@@ -2,13 +2,15 @@
 //!
 //! A [`Trainer`] fits any burn module to any loss. A [`Course`] is the training of one
 //! attention-MIL model from start to end: it says which bag comes next, is handed that bag, and
-//! keeps the best epoch. A [`Cohort`] has the bags. [`patches`] does the same for a patch classifier.
+//! keeps the best epoch. A [`Cohort`] has the bags. [`patches`] does the same for a patch classifier, and
+//! [`gan`] for DeepLIIF's models.
 
 mod adam;
 mod cohort;
 mod course;
 mod example;
 mod feed;
+pub mod gan;
 mod ledger;
 #[cfg(feature = "live")]
 pub mod live;

@@ -27,12 +27,12 @@ pub(super) fn replace<M: Module>(module: M, values: impl IntoIterator<Item = Ten
 /// Replaces each parameter by what `update` makes of it and of its gradient, if it has one.
 pub(super) fn update<M: Module>(
     module: M,
-    gradients: Option<Gradients>,
+    gradients: Option<&mut Gradients>,
     update: impl FnMut(Tensor<1>, Option<Tensor<1>>) -> Tensor<1>,
 ) -> M {
-    struct Update<F>(Option<Gradients>, F);
+    struct Update<'a, F>(Option<&'a mut Gradients>, F);
 
-    impl<F: FnMut(Tensor<1>, Option<Tensor<1>>) -> Tensor<1>> ModuleMapper for Update<F> {
+    impl<F: FnMut(Tensor<1>, Option<Tensor<1>>) -> Tensor<1>> ModuleMapper for Update<'_, F> {
         fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
             let (id, old, mapper) = param.consume();
             let (shape, is_trained) = (old.shape(), old.is_require_grad());

@@ -1,7 +1,7 @@
 //! The training step: Adam or RMSProp on any module, with a moving average of the weights.
 
 use burn::module::Module;
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::{Device, Gradients, Tensor, TensorData};
 use fastrand::Rng;
 use milscope_core::patches::Optimiser;
 use milscope_kernels::{AdamStep, Factors, Parameter};
@@ -17,11 +17,18 @@ pub struct Optimisation {
     pub optimiser: Optimiser,
     /// Its step size.
     pub learning_rate: f64,
+    /// Adam's first beta, usually [`MOMENTUM`](Self::MOMENTUM).
+    pub momentum: f64,
     /// Of L2 regularisation, which is added to the gradient: one for each parameter, in the order
     /// of the module's fields.
     pub weight_decays: Vec<f64>,
     /// The steps over which the weights are averaged; 1 or less for no average.
     pub averaging: f64,
+}
+
+impl Optimisation {
+    /// PyTorch's default.
+    pub const MOMENTUM: f64 = 0.9;
 }
 
 /// A model in training. Its [state](Self::state) holds all that decides the next steps.
@@ -70,12 +77,17 @@ impl<M: Module> Trainer<M> {
     /// Takes one step down the gradient of `loss`, and gives what the loss was.
     pub async fn step(&mut self, loss: impl FnOnce(&M) -> Tensor<1>) -> Result<f32, Failure> {
         let loss = loss(self.model());
-        let gradients = loss.backward();
+        self.descend(&mut loss.backward());
+        Ok(fetch([loss.without_autodiff()]).await?[0][0])
+    }
+
+    /// Takes one step down its share of some gradients, which it takes out.
+    pub(super) fn descend(&mut self, gradients: &mut Gradients) {
         self.steps += 1;
-        let Optimisation { optimiser, learning_rate, ref weight_decays, averaging } =
+        let Optimisation { optimiser, learning_rate, momentum, ref weight_decays, averaging } =
             self.optimisation;
         let factors = match optimiser {
-            Optimiser::Adam => Factors::adam(learning_rate, self.steps),
+            Optimiser::Adam => Factors::adam(learning_rate, momentum, self.steps),
             Optimiser::RmsProp => Factors::rms_prop(learning_rate),
         };
         // A plain mean at first, so that the random start is soon forgotten.
@@ -99,7 +111,6 @@ impl<M: Module> Trainer<M> {
         };
         self.model =
             self.model.take().map(|model| parameters::update(model, Some(gradients), update));
-        Ok(fetch([loss.without_autodiff()]).await?[0][0])
     }
 
     /// The gradient of `loss` for each parameter, without taking a step.
@@ -110,7 +121,7 @@ impl<M: Module> Trainer<M> {
         let mut found = Vec::new();
         parameters::update(
             self.model().clone(),
-            Some(loss(self.model()).backward()),
+            Some(&mut loss(self.model()).backward()),
             |value, gradient| {
                 found.push(gradient.unwrap_or_else(|| value.zeros_like()));
                 value
@@ -151,6 +162,27 @@ impl<M: Module> Trainer<M> {
         self.model = Some(parameters::replace(self.model().clone(), values));
         (self.records, self.steps, self.random) =
             (records, state.steps, Rng::with_seed(state.random));
+        Some(())
+    }
+
+    /// Just each parameter's two moments, for a model whose weights are saved apart.
+    pub(super) async fn moments(&self) -> Result<Vec<Vec<f32>>, Failure> {
+        fetch(self.records.iter().flat_map(|record| record.moments.clone())).await
+    }
+
+    /// Goes on from those after so many steps, unless they are of a model with other sizes.
+    pub(super) fn recall(
+        &mut self,
+        steps: usize,
+        moments: Vec<Vec<f32>>,
+        device: &Device,
+    ) -> Option<()> {
+        let own = Vec::from_iter(self.records.iter_mut().flat_map(|record| &mut record.moments));
+        own.iter().map(|moment| moment.dims()[0]).eq(moments.iter().map(Vec::len)).then_some(())?;
+        for (own, saved) in own.into_iter().zip(moments) {
+            *own = Tensor::from_data(saved.as_slice(), device);
+        }
+        self.steps = steps;
         Some(())
     }
 

@@ -1,16 +1,18 @@
-//! The layers that encoders and patch classifiers are made of, and the reading of their weights.
+//! The layers that image networks are made of, and the reading of their weights.
 
 mod convolution;
 mod norm;
+mod parts;
 mod tensors;
 
 use burn::tensor::Tensor;
 
 pub(crate) use self::convolution::{Convolution, Filters, channels_first, channels_last};
 pub(crate) use self::norm::LayerNorm;
+pub(crate) use self::parts::{Parts, Start};
 pub(crate) use self::tensors::{Reader, Tensors};
 
-pub(crate) type Result<T> = std::result::Result<T, crate::ImportError>;
+pub(crate) type Result<T, E = crate::ImportError> = std::result::Result<T, E>;
 
 /// Each channel's mean over a picture: `[pictures, rows, columns, channels]` to `[pictures, channels]`.
 pub(crate) fn average(maps: Tensor<4>) -> Tensor<2> {

@@ -53,7 +53,7 @@ impl<'a> Tensors<'a> {
             device,
             unused: unused.copied().collect(),
             taken: Vec::new(),
-            fingerprint: Fingerprint::default(),
+            fingerprint: Some(Fingerprint::default()),
         }
     }
 }
@@ -63,10 +63,15 @@ pub(crate) struct Reader<'a> {
     pub device: &'a Device,
     unused: BTreeSet<&'a str>,
     pub taken: Vec<(String, Array)>,
-    fingerprint: Fingerprint,
+    fingerprint: Option<Fingerprint>,
 }
 
 impl Reader<'_> {
+    /// Spares the time that hashing takes. The fingerprint is then empty.
+    pub fn without_fingerprint(self) -> Self {
+        Self { fingerprint: None, ..self }
+    }
+
     /// The values of a tensor that must have this shape.
     pub fn take<const AXES: usize>(
         &mut self,
@@ -82,7 +87,7 @@ impl Reader<'_> {
             Weights(checkpoint).vector(&format!("{prefix}{name}"), shape.iter().product())?;
         self.unused.remove(name);
         self.taken.push((name.to_owned(), self.tensors.arrays[name].clone()));
-        self.fingerprint.extend(&values);
+        self.fingerprint.iter_mut().for_each(|own| own.extend(&values));
         Ok(values)
     }
 
@@ -107,7 +112,7 @@ impl Reader<'_> {
     /// The fingerprint of what was taken, if nothing is left.
     pub fn finish(self, kind: &str) -> Result<String> {
         if self.unused.is_empty() {
-            return Ok(self.fingerprint.to_string());
+            return Ok(self.fingerprint.map_or_default(|own| own.to_string()));
         }
         Err(ImportError::Unaccounted {
             kind: kind.to_owned(),

@@ -7,11 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::cnn::Cnn;
 use super::compact::Compact;
 use super::mlp::Mlp;
-use super::parts::Parts;
 use super::transformer::{Sizes, Transformer};
 use super::{Card, Pass};
 use crate::ImportError;
-use crate::blocks::{Reader, Result};
+use crate::blocks::{Parts, Reader, Result};
 
 /// A body's kind and sizes. Model files store these names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,14 +2,13 @@
 
 use burn::module::Module;
 use burn::tensor::Tensor;
-use milscope_kernels::Activation::Relu;
+use milscope_kernels::Activation::{Identity, Relu};
 use milscope_kernels::Window;
 
 use super::Pass;
 use super::mlp::Mlp;
-use super::parts::Parts;
 use super::pass::BatchNorm;
-use crate::blocks::{Convolution, Result};
+use crate::blocks::{Convolution, Parts, Result};
 use crate::ops::max_pool;
 
 #[derive(Module, Debug)]
@@ -42,7 +41,7 @@ impl Cnn {
                     Window::AROUND,
                     Relu,
                 )?,
-                norm: parts.batch_norm(&name("norm"), width)?,
+                norm: BatchNorm::new(&name("norm"), width, parts)?,
             });
             channels = width;
         }
@@ -59,7 +58,7 @@ impl Cnn {
                 let [scale, shift] = norm.affine().map(Tensor::unsqueeze);
                 pooled * scale + shift
             } else {
-                norm.of_batch(pooled, false, pass)
+                norm.of_batch(pooled, Identity, pass)
             }
         })
     }

@@ -10,9 +10,8 @@ use milscope_kernels::Activation::{Identity, Relu};
 use milscope_kernels::Window;
 
 use super::Pass;
-use super::parts::Parts;
 use super::pass::BatchNorm;
-use crate::blocks::{Convolution, Result, average};
+use crate::blocks::{Convolution, Parts, Result, average};
 use crate::ops::{convolve, max_pool};
 
 const STEM: Window = Window::square(5, 3, 1);
@@ -46,7 +45,7 @@ impl Compact {
             );
             layers.push(Layer {
                 filters: parts.filters(&name("conv"), [channels, width], window)?,
-                norm: parts.batch_norm(&name("norm"), width)?,
+                norm: BatchNorm::new(&name("norm"), width, parts)?,
                 window,
             });
             channels = width;
@@ -78,6 +77,6 @@ impl Layer {
             return convolve(input, (filters * scale.unsqueeze(), shift), None, window, Relu);
         }
         let none = Tensor::zeros([filters.dims()[3]], &input.device());
-        self.norm.of_batch(convolve(input, (filters, none), None, window, Identity), true, pass)
+        self.norm.of_batch(convolve(input, (filters, none), None, window, Identity), Relu, pass)
     }
 }

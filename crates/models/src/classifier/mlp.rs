@@ -5,8 +5,7 @@ use burn::tensor::Tensor;
 use milscope_kernels::Activation::{Identity, Relu};
 
 use super::Pass;
-use super::parts::Parts;
-use crate::blocks::{Convolution, Result};
+use crate::blocks::{Convolution, Parts, Result};
 
 #[derive(Module, Debug)]
 pub(super) struct Mlp {

@@ -12,7 +12,6 @@ mod card;
 mod cnn;
 mod compact;
 mod mlp;
-mod parts;
 mod pass;
 mod transformer;
 
@@ -24,9 +23,8 @@ use milscope_formats::{Contents, safetensors};
 
 pub use self::body::{Architecture, Body};
 pub use self::card::{Base, Card};
-use self::parts::Parts;
 pub use self::pass::Pass;
-use crate::blocks::{Result, Tensors};
+use crate::blocks::{Parts, Result, Tensors};
 use crate::{Design, Encoder, ImportError};
 
 /// What the names of the base's tensors start with.

@@ -6,11 +6,13 @@
 use std::collections::HashMap;
 
 use burn::module::{Module, ModuleMapper, Param, ParamId};
-use burn::tensor::{Tensor, TensorData};
+use burn::tensor::Tensor;
 use fastrand::Rng;
+use milscope_kernels::Activation;
 
 use super::Body;
-use crate::dropout_mask;
+use crate::blocks::{Parts, Result, Start};
+use crate::dropout::dropout;
 use crate::ops::{batch_norm, moments};
 
 /// What a body is being run for.
@@ -26,11 +28,7 @@ pub enum Pass<'a> {
 impl Pass<'_> {
     pub(super) fn dropout(&mut self, input: Tensor<4>) -> Tensor<4> {
         let Self::Training(rate, random) = self else { return input };
-        let (shape, device) = (input.shape(), input.device());
-        let mask = dropout_mask(shape.num_elements(), *rate, random);
-        mask.into_iter().fold(input, |input, mask| {
-            input * Tensor::from_data(TensorData::new(mask, shape.clone()), &device)
-        })
+        dropout(input, *rate, random)
     }
 }
 
@@ -44,6 +42,17 @@ pub(super) struct BatchNorm {
 }
 
 impl BatchNorm {
+    pub fn new(name: &str, width: usize, parts: &mut Parts) -> Result<Self> {
+        let mut part =
+            |part, start| parts.values(&format!("{name}.{part}"), [width], Start::Constant(start));
+        Ok(Self {
+            gain: part("weight", 1.0)?,
+            bias: part("bias", 0.0)?,
+            mean: part("running_mean", 0.0)?,
+            variance: part("running_var", 1.0)?,
+        })
+    }
+
     /// The scale and the shift that it comes down to in inference.
     pub fn affine(&self) -> [Tensor<1>; 2] {
         let scale =
@@ -52,7 +61,7 @@ impl BatchNorm {
     }
 
     /// By the batch's own statistics.
-    pub fn of_batch(&self, input: Tensor<4>, has_relu: bool, pass: &mut Pass) -> Tensor<4> {
+    pub fn of_batch(&self, input: Tensor<4>, activation: Activation, pass: &mut Pass) -> Tensor<4> {
         if let Pass::Measuring(found) = pass {
             for (id, row) in
                 [self.mean.id, self.variance.id].into_iter().zip(moments(input.clone()).iter_dim(0))
@@ -60,7 +69,7 @@ impl BatchNorm {
                 found.entry(id).or_default().push(row.reshape([-1]));
             }
         }
-        batch_norm(input, [self.gain.val(), self.bias.val()], has_relu)
+        batch_norm(input, [self.gain.val(), self.bias.val()], activation)
     }
 }
 

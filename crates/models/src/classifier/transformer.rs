@@ -16,9 +16,8 @@ use milscope_kernels::Window;
 use serde::{Deserialize, Serialize};
 
 use super::Pass;
-use super::parts::{Parts, Start};
 use crate::ImportError;
-use crate::blocks::{Convolution, LayerNorm, Result};
+use crate::blocks::{Convolution, LayerNorm, Parts, Result, Start};
 use crate::ops::attend;
 
 /// Attention takes memory for each pair of them.

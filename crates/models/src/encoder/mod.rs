@@ -16,7 +16,7 @@ use serde_json::Value;
 use self::config::Config;
 use self::inception::Inception;
 use self::resnet::ResNet;
-use self::vgg::Vgg;
+pub(crate) use self::vgg::Vgg;
 use self::vit::Vit;
 use crate::ImportError;
 use crate::blocks::{Result, Tensors, average, flatten};

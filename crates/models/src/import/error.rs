@@ -108,6 +108,17 @@ pub enum ImportError {
     #[error("This patch classifier is for `milscope patch`; bags need an attention-MIL model.")]
     Classifier,
 
+    #[error(
+        "This is not one of the DeepLIIF networks that Milscope runs; use a ResNet, or a U-Net \
+         without attention gates, and neither with spectral normalisation."
+    )]
+    NoGenerator,
+
+    #[error(
+        "This file is not a VGG with all five stages; use VGG19's weights from timm or torchvision."
+    )]
+    NoVgg,
+
     #[error("This model file was written by a later release of Milscope; update to open it.")]
     Newer,
 

@@ -110,18 +110,18 @@ impl<const OPERANDS: usize> Backward<Flex, OPERANDS> for Layer {
 
 #[cfg(test)]
 mod tests {
-    use burn::tensor::activation::{gelu, relu, sigmoid, tanh};
+    use burn::tensor::activation::{gelu, leaky_relu, relu, sigmoid, tanh};
     use burn::tensor::{Device, Tensor, TensorData};
     use proptest::prelude::*;
 
-    use super::Activation::{Gelu, Identity, Relu, Sigmoid, Tanh};
+    use super::Activation::{Gelu, Identity, LeakyRelu, Relu, Sigmoid, Tanh};
     use crate::ops::{dense, product};
 
     proptest! {
         #[test]
         fn values_and_gradients_are_those_of_burns_own_operations(
             (rows, inputs, outputs) in (1_usize..120, 1_usize..9, 1_usize..9),
-            activation in prop::sample::select(&[Identity, Relu, Gelu, Tanh, Sigmoid]),
+            activation in prop::sample::select(&[Identity, Relu, LeakyRelu, Gelu, Tanh, Sigmoid]),
             seed: u64,
         ) {
             let [own, burns] = [true, false].map(|is_own| {
@@ -140,6 +140,7 @@ mod tests {
                     shares.transpose().matmul(match activation {
                         Identity => sums,
                         Relu => relu(sums),
+                        LeakyRelu => leaky_relu(sums, 0.2),
                         Gelu => gelu(sums),
                         Tanh => tanh(sums),
                         Sigmoid => sigmoid(sums),

@@ -6,11 +6,11 @@ use burn::backend::Autodiff;
 #[cfg(feature = "gpu")]
 use burn::backend::Cube;
 use burn::backend::flex::FlexTensor;
-use burn::backend::ops::ConvOptions;
+use burn::backend::ops::{ConvOptions, ConvTransposeOptions};
 use burn::backend::tensor::FloatTensor;
 use burn::backend::{Backend, Dispatch, Flex, TensorMetadata, backend_extension};
 use burn::tensor::{Tensor, TensorData};
-use milscope_kernels::{Activation, BatchNorm, Convolution, Images, Window};
+use milscope_kernels::{Activation, BatchNorm, Convolution, Images, Transposed, Window};
 
 use super::activate;
 use super::cpu::values;
@@ -34,6 +34,24 @@ pub(crate) fn convolve(
     })
 }
 
+/// The transposed convolution that gives pictures `window.stride` times as high and as wide. Its weight is
+/// `[rows, columns, outputs, inputs]`.
+pub(crate) fn enlarge(
+    input: Tensor<4>,
+    (weight, bias): (Tensor<4>, Tensor<1>),
+    window: Window,
+    activation: Activation,
+) -> Tensor<4> {
+    let [input, weight] = [input, weight].map(Tensor::into_dispatch);
+    Tensor::from_dispatch(Dispatch::enlarge(
+        input,
+        weight,
+        bias.into_dispatch(),
+        window,
+        activation,
+    ))
+}
+
 /// Each channel's largest value in each place of a window.
 pub(crate) fn max_pool(input: Tensor<4>, window: Window) -> Tensor<4> {
     Tensor::from_dispatch(Dispatch::largest(input.into_dispatch(), window))
@@ -48,10 +66,10 @@ pub(crate) fn mean_pool(input: Tensor<4>, window: Window) -> Tensor<4> {
 pub(crate) fn batch_norm(
     input: Tensor<4>,
     [gain, bias]: [Tensor<1>; 2],
-    has_relu: bool,
+    activation: Activation,
 ) -> Tensor<4> {
     let (input, gain, bias) = (input.into_dispatch(), gain.into_dispatch(), bias.into_dispatch());
-    Tensor::from_dispatch(Dispatch::normalise(input, gain, bias, has_relu))
+    Tensor::from_dispatch(Dispatch::normalise(input, gain, bias, activation))
 }
 
 /// `[2, channels]`: the mean and the variance of each channel over all pixels.
@@ -100,6 +118,26 @@ pub(super) trait Pictorial: Backend {
         activate::<Self>(Self::float_add(output, shortcut), activation)
     }
 
+    fn enlarge(
+        input: FloatTensor<Self>,
+        weight: FloatTensor<Self>,
+        bias: FloatTensor<Self>,
+        window: Window,
+        activation: Activation,
+    ) -> FloatTensor<Self> {
+        let (input, Window { size, stride, padding }) =
+            (Self::float_permute(input, &CHANNELS_FIRST), window);
+        let beyond = [0, 1].map(|axis| stride + 2 * padding[axis] - size[axis]);
+        let options = ConvTransposeOptions::new([stride; 2], padding, beyond, [1; 2], 1);
+        let output = Self::conv_transpose2d(
+            input,
+            Self::float_permute(weight, &[3, 2, 0, 1]),
+            Some(bias),
+            options,
+        );
+        activate::<Self>(Self::float_permute(output, &CHANNELS_LAST), activation)
+    }
+
     fn largest(input: FloatTensor<Self>, window: Window) -> FloatTensor<Self> {
         let (input, Window { size, stride, padding }) =
             (Self::float_permute(input, &CHANNELS_FIRST), window);
@@ -118,7 +156,7 @@ pub(super) trait Pictorial: Backend {
         input: FloatTensor<Self>,
         gain: FloatTensor<Self>,
         bias: FloatTensor<Self>,
-        has_relu: bool,
+        activation: Activation,
     ) -> FloatTensor<Self> {
         let (shape, [_, centred, variance]) = (input.shape(), centre::<Self>(input));
         let [gain, bias] = [gain, bias].map(|own| Self::float_reshape(own, variance.shape()));
@@ -126,7 +164,7 @@ pub(super) trait Pictorial: Backend {
             Self::float_sqrt(Self::float_add_scalar(variance, BatchNorm::EPSILON.into()));
         let output =
             Self::float_add(Self::float_mul(centred, Self::float_div(gain, deviation)), bias);
-        Self::float_reshape(if has_relu { Self::relu(output) } else { output }, shape)
+        Self::float_reshape(activate::<Self>(output, activation), shape)
     }
 
     fn moments(input: FloatTensor<Self>) -> FloatTensor<Self> {
@@ -200,6 +238,20 @@ impl Pictorial for Flex {
         )
     }
 
+    fn enlarge(
+        input: FlexTensor,
+        weight: FlexTensor,
+        bias: FlexTensor,
+        window: Window,
+        activation: Activation,
+    ) -> FlexTensor {
+        let [input, weight, bias] = [&input, &weight, &bias].map(FlexTensor::to_contiguous);
+        let (input, weight, bias) = (images(&input), values(&weight), values(&bias));
+        let size = [1, 2].map(|axis| window.stride * input.shape[axis]);
+        let layer = Transposed { input, window, weight, bias, size, activation };
+        FlexTensor::from_data(TensorData::new(layer.compute(), layer.shape()))
+    }
+
     fn largest(input: FlexTensor, window: Window) -> FlexTensor {
         let input = input.to_contiguous();
         let input @ Images { shape, .. } = images(&input);
@@ -219,15 +271,16 @@ impl Pictorial for Flex {
         input: FlexTensor,
         gain: FlexTensor,
         bias: FlexTensor,
-        has_relu: bool,
+        activation: Activation,
     ) -> FlexTensor {
-        normalise_on_cpu(&input.to_contiguous(), [&gain, &bias], has_relu).1
+        normalise_on_cpu(&input.to_contiguous(), [&gain, &bias], activation).1
     }
 
     fn moments(input: FlexTensor) -> FlexTensor {
         let input = input.to_contiguous();
         let ones = vec![1.0; images(&input).shape[3]];
-        let BatchNorm { mean, variance, .. } = BatchNorm::of(values(&input), &ones, &ones, false);
+        let BatchNorm { mean, variance, .. } =
+            BatchNorm::of(values(&input), &ones, &ones, Activation::Identity);
         FlexTensor::from_data(TensorData::new([mean, variance].concat(), [2, ones.len()]))
     }
 
@@ -254,9 +307,9 @@ fn on_cpu(
 pub(super) fn normalise_on_cpu(
     input: &FlexTensor,
     [gain, bias]: [&FlexTensor; 2],
-    has_relu: bool,
+    activation: Activation,
 ) -> (BatchNorm, FlexTensor) {
-    let norm = BatchNorm::of(values(input), values(gain), values(bias), has_relu);
+    let norm = BatchNorm::of(values(input), values(gain), values(bias), activation);
     let output = TensorData::new(norm.apply(values(input)), images(input).shape);
     (norm, FlexTensor::from_data(output))
 }

@@ -38,6 +38,24 @@ impl<C: CheckpointStrategy> Pictorial for Autodiff<Flex, C> {
         )
     }
 
+    fn enlarge(
+        input: FloatTensor<Self>,
+        weight: FloatTensor<Self>,
+        bias: FloatTensor<Self>,
+        window: Window,
+        activation: Activation,
+    ) -> FloatTensor<Self> {
+        let operands = [input, weight, bias];
+        let [input, weight, bias] = operands.each_ref().map(|own| own.primitive().to_contiguous());
+        let output = Flex::enlarge(input.clone(), weight.clone(), bias, window, activation);
+        record::<C, _, 3>(
+            Enlarged(window, activation),
+            &operands,
+            [input, weight, output.clone()],
+            output,
+        )
+    }
+
     fn largest(input: FloatTensor<Self>, window: Window) -> FloatTensor<Self> {
         let values = input.primitive().to_contiguous();
         let output = Flex::largest(values.clone(), window);
@@ -48,11 +66,11 @@ impl<C: CheckpointStrategy> Pictorial for Autodiff<Flex, C> {
         input: FloatTensor<Self>,
         gain: FloatTensor<Self>,
         bias: FloatTensor<Self>,
-        has_relu: bool,
+        activation: Activation,
     ) -> FloatTensor<Self> {
         let operands = [input, gain, bias];
         let [input, gain, bias] = operands.each_ref().map(|own| own.primitive().to_contiguous());
-        let (norm, output) = normalise_on_cpu(&input, [&gain, &bias], has_relu);
+        let (norm, output) = normalise_on_cpu(&input, [&gain, &bias], activation);
         record::<C, _, 3>(Normalised, &operands, (input, norm), output)
     }
 
@@ -88,6 +106,49 @@ impl Backward<Flex, 3> for Convolved {
                 0 => tensor(layer.of_input(), input.shape()),
                 1 => tensor(layer.of_weight(), weight.shape()),
                 _ => tensor(layer.of_bias(), [outputs].into()),
+            };
+            gradients.register::<Flex>(node.id, gradient);
+        }
+    }
+}
+
+/// Its gradients are those of the convolution that it is the transpose of, with the two sides swapped.
+#[derive(Debug)]
+struct Enlarged(Window, Activation);
+
+impl Backward<Flex, 3> for Enlarged {
+    /// The input, the weight and the output.
+    type State = [FlexTensor; 3];
+
+    fn backward(self, ops: Ops<Self::State, 3>, gradients: &mut Gradients, _: &mut Checkpointer) {
+        let (Self(window, activation), [input, weight, output]) = (self, &ops.state);
+        let delta =
+            before(activation, output, gradients.consume::<Flex>(&ops.node)).to_contiguous();
+        let layer = milscope_kernels::Backward {
+            input: images(&delta),
+            window,
+            weight: values(weight),
+            delta: images(input),
+        };
+        let [inputs, outputs] = [layer.delta, layer.input].map(|side| side.shape[3]);
+        for (operand, node) in ops.parents.into_iter().enumerate() {
+            let Some(node) = node else { continue };
+            let gradient = match operand {
+                0 => {
+                    let none = tensor(vec![0.0; inputs], [inputs].into());
+                    Flex::convolve(
+                        delta.clone(),
+                        weight.clone(),
+                        none,
+                        window,
+                        Activation::Identity,
+                    )
+                }
+                1 => tensor(layer.of_weight(), weight.shape()),
+                _ => tensor(
+                    milscope_kernels::Backward { delta: layer.input, ..layer }.of_bias(),
+                    [outputs].into(),
+                ),
             };
             gradients.register::<Flex>(node.id, gradient);
         }

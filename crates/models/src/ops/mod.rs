@@ -19,7 +19,9 @@ use burn::backend::{Backend, Dispatch, backend_extension};
 use burn::tensor::Tensor;
 use milscope_kernels::Activation;
 
-pub(crate) use self::images::{attend, batch_norm, convolve, max_pool, mean_pool, moments};
+pub(crate) use self::images::{
+    attend, batch_norm, convolve, enlarge, max_pool, mean_pool, moments,
+};
 
 /// `[rows, inner]` times `[inner, columns]`.
 pub fn product(left: Tensor<2>, right: Tensor<2>) -> Tensor<2> {
@@ -57,6 +59,7 @@ fn activate<B: Backend>(output: FloatTensor<B>, activation: Activation) -> Float
     match activation {
         Activation::Identity => output,
         Activation::Relu => B::relu(output),
+        Activation::LeakyRelu => B::leaky_relu(output, activation.leak().into()),
         Activation::Gelu => B::gelu(output),
         Activation::Tanh => B::float_tanh(output),
         Activation::Sigmoid => B::sigmoid(output),

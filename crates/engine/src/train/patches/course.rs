@@ -88,8 +88,13 @@ impl<'a> Course<'a> {
             let body = body.map_err(|cause| FileRef::new(0, "the model").problem(cause))?;
             let Recipe { optimiser, learning_rate, weight_decay, .. } = brief.recipe;
             let weight_decays = vec![weight_decay; parameters::values(&body).len()];
-            let optimisation =
-                Optimisation { optimiser, learning_rate, weight_decays, averaging: 0.0 };
+            let optimisation = Optimisation {
+                optimiser,
+                learning_rate,
+                momentum: Optimisation::MOMENTUM,
+                weight_decays,
+                averaging: 0.0,
+            };
             let trainer = Trainer::new(body, optimisation, random);
             let weights = trainer.weights().await?;
             let ledger = Ledger::new(trainer, weights);

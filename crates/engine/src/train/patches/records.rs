@@ -94,7 +94,7 @@ impl Mill {
         let pixels = |batch: Range<usize>| Ok(prepare(&read(&patches[batch])?, input, &self.stem));
         let maps = self.run(0..patches.len(), pixels).await?;
         if first_not_finite(&maps).is_some() {
-            return Err(self.overflow(&self.source));
+            return Err(self.engine.overflow(&self.source));
         }
         Ok(maps.into_iter().flat_map(f32::to_le_bytes).collect())
     }

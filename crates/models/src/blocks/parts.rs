@@ -1,8 +1,9 @@
-//! Makes a body's layers, fresh or from a file, so that each is named and sized in one place.
+//! Makes a network's layers, fresh or from a file, so that each is named and sized in one place.
 //!
 //! Files have PyTorch's names and order of axes.
 
 use std::collections::HashMap;
+use std::f32::consts::TAU;
 
 use burn::module::{Module, ModuleVisitor, Param, ParamId};
 use burn::tensor::{Device, Tensor, TensorData};
@@ -10,12 +11,10 @@ use fastrand::Rng;
 use milscope_formats::{Array, limits};
 use milscope_kernels::{Activation, Window};
 
-use super::Body;
-use super::pass::BatchNorm;
+use super::{Convolution, LayerNorm, Reader, Result, channels_first, channels_last};
 use crate::ImportError;
-use crate::blocks::{Convolution, LayerNorm, Reader, Result, channels_first, channels_last};
 
-pub(super) struct Parts<'a, 'b> {
+pub(crate) struct Parts<'a, 'b> {
     source: Source<'a, 'b>,
     device: Device,
     /// The name and the shape in a file of each parameter so far.
@@ -29,10 +28,12 @@ enum Source<'a, 'b> {
 
 /// What fresh values are.
 #[derive(Clone, Copy)]
-pub(super) enum Start {
+pub(crate) enum Start {
     Constant(f32),
     /// Uniform within `±1/√inputs`, as in PyTorch.
     ForInputs(usize),
+    /// Normal about this mean with a deviation of 0.02, as is usual in a GAN.
+    Around(f32),
 }
 
 impl<'a, 'b> Parts<'a, 'b> {
@@ -77,8 +78,23 @@ impl<'a, 'b> Parts<'a, 'b> {
         [inputs, outputs]: [usize; 2],
         window: Window,
     ) -> Result<Param<Tensor<4>>> {
+        self.filters_from(
+            name,
+            [inputs, outputs],
+            window,
+            Start::ForInputs(inputs.saturating_mul(window.taps())),
+        )
+    }
+
+    /// Likewise, with another start.
+    pub fn filters_from(
+        &mut self,
+        name: &str,
+        [inputs, outputs]: [usize; 2],
+        window: Window,
+        start: Start,
+    ) -> Result<Param<Tensor<4>>> {
         let (name, [rows, columns]) = (format!("{name}.weight"), window.size);
-        let start = Start::ForInputs(inputs.saturating_mul(window.taps()));
         let (values, shape) = if window == Window::POINT {
             self.take(&name, [outputs, inputs], start)?
         } else {
@@ -86,17 +102,6 @@ impl<'a, 'b> Parts<'a, 'b> {
         };
         let values = channels_last(&values, inputs, window.taps());
         Ok(self.note(name, shape, TensorData::new(values, [rows, columns, inputs, outputs])))
-    }
-
-    pub fn batch_norm(&mut self, name: &str, width: usize) -> Result<BatchNorm> {
-        let mut part =
-            |part, start| self.values(&format!("{name}.{part}"), [width], Start::Constant(start));
-        Ok(BatchNorm {
-            gain: part("weight", 1.0)?,
-            bias: part("bias", 0.0)?,
-            mean: part("running_mean", 0.0)?,
-            variance: part("running_var", 1.0)?,
-        })
     }
 
     pub fn layer_norm(&mut self, name: &str, width: usize) -> Result<LayerNorm> {
@@ -117,7 +122,11 @@ impl<'a, 'b> Parts<'a, 'b> {
     }
 
     /// The tensors of a file, for a `body` that was made here and other `weights` in the order of its fields.
-    pub fn name(&self, body: &Body, weights: &[Vec<f32>]) -> impl Iterator<Item = (String, Array)> {
+    pub fn name(
+        &self,
+        body: &impl Module,
+        weights: &[Vec<f32>],
+    ) -> impl Iterator<Item = (String, Array)> {
         struct List(Vec<(ParamId, usize)>);
 
         impl ModuleVisitor for List {
@@ -152,6 +161,12 @@ impl<'a, 'b> Parts<'a, 'b> {
             }
             (Source::Saved(reader), _) => reader.take(name, shape)?,
             (Source::Fresh(_), Start::Constant(value)) => vec![value; count],
+            (Source::Fresh(random), Start::Around(mean)) => {
+                // Box and Muller's transform.
+                let mut normal =
+                    || (-2.0 * (1.0 - random.f32()).ln()).sqrt() * (TAU * random.f32()).cos();
+                (0..count).map(|_| mean + 0.02 * normal()).collect()
+            }
             (Source::Fresh(random), Start::ForInputs(inputs)) => {
                 (0..count).map(|_| (2.0 * random.f32() - 1.0) / (inputs as f32).sqrt()).collect()
             }

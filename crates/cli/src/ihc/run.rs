@@ -1,0 +1,59 @@
+//! Takes a job through its tiles.
+
+use std::sync::Mutex;
+use std::sync::PoisonError;
+
+use anyhow::ensure;
+use milscope_core::ihc::{Area, Job, Run};
+use milscope_core::prediction::EngineKind;
+use milscope_core::words;
+use milscope_engine::ihc::Stainer;
+use milscope_formats::limits;
+use milscope_slides::Slide;
+use pollster::block_on;
+use rayon::prelude::*;
+
+use crate::disk::Disk;
+use crate::terminal;
+
+/// With fewer weights, a tile is too little work for all threads, and takes little memory.
+const FEW_WEIGHTS: usize = 5_000_000;
+
+/// All of a slide.
+pub fn whole(slide: &Slide) -> Area {
+    let level = slide.pyramid().levels[0];
+    Area::of_size([level.width, level.height])
+}
+
+/// Fails unless pictures of an area can be held.
+pub fn check_size(area: Area) -> anyhow::Result<()> {
+    let limit = limits::PICTURE_PIXELS as u64;
+    ensure!(
+        area.pixels() <= limit,
+        "That is more than the limit of {} pixels; choose a part with `ihc test --region`.",
+        words::grouped(limit)
+    );
+    Ok(())
+}
+
+/// All of a job's pictures.
+pub fn complete(stainer: &mut Stainer, source: (&Disk, &Slide), job: &Job) -> anyhow::Result<Run> {
+    check_size(job.area)?;
+    block_on(stainer.prepare(source.0, job))?;
+    let (tiles, run, stainer) = (job.tiles(), Mutex::new(Run::new(job.clone())), &*stainer);
+    let bar = terminal::progress_bar(job.slide.name(), tiles.len(), "tiles");
+    let stain = |(number, &tile)| {
+        let parts = block_on(stainer.stain(source, job, tile))?;
+        run.lock().unwrap_or_else(PoisonError::into_inner).add(number, &parts);
+        bar.inc(1);
+        anyhow::Ok(())
+    };
+    if stainer.engine() == EngineKind::Cpu
+        && job.generators().map(|(_, weights)| weights).sum::<usize>() < FEW_WEIGHTS
+    {
+        tiles.par_iter().enumerate().try_for_each(stain)?;
+    } else {
+        tiles.iter().enumerate().try_for_each(stain)?;
+    }
+    Ok(run.into_inner().unwrap_or_else(PoisonError::into_inner))
+}
