@@ -9,7 +9,7 @@ const { scope } = worker.registration;
 const CACHE = `${scope} ${SITE.version}`;
 
 /** Fetched when first used, since many visits need none of them. */
-const ON_DEMAND = /^(worker-(gpu|export|extract|train)|cohorts\/|models\/)/;
+const ON_DEMAND = /^(worker-(gpu|export|extract|train)|cohorts\/|ihc\/|models\/)/;
 
 /**
  * One of this version's files, from the cache if it is there.

@@ -1,5 +1,6 @@
 //! From the mask to the counts, which follow every threshold and every correction.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use leptos::prelude::*;
@@ -12,6 +13,7 @@ use milscope_core::shape::Polygon;
 use super::{Runner, Sample};
 use crate::clock::share_frame;
 use crate::reactive::{follow, shared};
+use crate::workers::Turns;
 
 /// About a millisecond's work.
 const PIXELS_AT_ONCE: u32 = 150_000;
@@ -32,6 +34,7 @@ pub struct Counter {
     pub census: Memo<Option<Arc<Census>>>,
     pub hot_spot: Memo<Option<HotSpot>>,
     pub in_region: Memo<Option<Count>>,
+    turns: StoredValue<Rc<Turns>, LocalStorage>,
 }
 
 impl Counter {
@@ -78,6 +81,7 @@ impl Counter {
             census,
             hot_spot,
             in_region,
+            turns: StoredValue::new_local(Rc::default()),
         };
         follow(move || (mask.track(), threshold.track()), async move |_| counter.settle().await);
         counter
@@ -85,6 +89,7 @@ impl Counter {
 
     /// Finds the cells of the mask, unless that has been done with this threshold.
     pub async fn settle(self) {
+        let _turn = self.turns.get_value().take().await;
         let Some(mask) = self.mask.get_untracked() else { return self.found.set(None) };
         let (threshold, marker) = (
             self.threshold.get_untracked(),

@@ -72,7 +72,7 @@ pub(super) fn Exports(lab: Lab, sample: Sample, lens: Lens) -> impl IntoView {
 
 impl Lab {
     fn export(self, sample: Sample, ending: String, export: Export) {
-        let Some(job) = untrack(|| self.runner.finished()) else { return };
+        let Some(job) = untrack(|| self.runner.shown()) else { return };
         let corrections =
             matches!(export, Export::Cells(_)).then(|| sample.corrections.get_untracked());
         leptos::task::spawn_local(async move {

@@ -155,6 +155,11 @@ impl Runner {
         self.wanted.read().first().filter(|job| self.is_done(job)).cloned()
     }
 
+    /// The one that gives the picture on screen, once it is done.
+    pub fn shown(self) -> Option<Arc<Job>> {
+        self.wanted.read().iter().rfind(|job| self.is_done(job)).cloned()
+    }
+
     /// The first picture of a kind, among those that are wanted and done.
     pub fn picture(self, is_it: impl Fn(&Output) -> bool) -> Option<Arc<Raster>> {
         let (runs, wanted) = (self.runs.read(), self.wanted.read());

@@ -15,7 +15,7 @@ const ANY_SIZE: f32 = 5000.0;
 const DIAMETERS: [f32; 3] = [50.0, 500.0, 1000.0];
 
 fn tally(title: &'static str, count: Count, action: impl IntoView + 'static) -> AnyView {
-    view! { <p class="tally"><span>{title}</span> <strong class="figure">{count.percent()}</strong> <span class="hint">{count.fraction()}</span> {action}</p> }.into_any()
+    view! { <p class="counted"><span>{title}</span> <strong class="figure">{count.percent()}</strong> <span class="hint">{count.fraction()}</span> {action}</p> }.into_any()
 }
 
 #[component]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use milscope_core::geometry::{Rect, Vec2};
-use milscope_core::ihc::{Call, Purpose};
+use milscope_core::ihc::Call;
 use milscope_core::picture::Alignment;
 use milscope_render::{Paint, call_colour};
 
@@ -34,7 +34,8 @@ pub(super) fn Stage(lab: Lab, sample: Sample, lens: Lens) -> impl IntoView {
 
     let (is_drawing, draft) = (RwSignal::new(false), RwSignal::new(Vec::<Vec2>::new()));
     let touch = Callback::new(move |touch| match touch {
-        Touch::Click(point) => lab.counter.correct(point),
+        Touch::Click(point) if lab.outlines.get_untracked() => lab.counter.correct(point),
+        Touch::Click(_) => {}
         Touch::Draw(point) => draft.write().push(point),
         Touch::Lift => {
             let ring = std::mem::take(&mut *draft.write());
@@ -70,7 +71,7 @@ pub(super) fn Stage(lab: Lab, sample: Sample, lens: Lens) -> impl IntoView {
     });
     let part = Memo::new(move |_| sample.part.get().map(|own| on_screen(own.rect())));
     let layers = move || {
-        let outputs = lab.method.outputs().into_iter().filter(|own| own.purpose != Purpose::Part);
+        let outputs = lab.method.outputs().into_iter();
         [(None, "IHC".to_owned())]
             .into_iter()
             .chain(outputs.map(|own| (Some(own.name.clone()), own.title())))
@@ -86,7 +87,7 @@ pub(super) fn Stage(lab: Lab, sample: Sample, lens: Lens) -> impl IntoView {
         <section class="stage viewer ihc" aria-label="Picture">
             <div class="toolbar">
                 {picker("Layer", layers, move || lab.layer.get(), move |layer| lab.layer.set(layer))}
-                {check("Outlines", move || lab.outlines.get(), move |on| lab.outlines.set(on))}
+                {check("Cells", move || lab.outlines.get(), move |on| lab.outlines.set(on))}
                 <span class="tools"></span>
                 {segmented("Tool", tools, move || is_drawing.get(), move |on| is_drawing.set(on))}
                 {zoom_buttons(move || lens, move || lens.fit())}

@@ -44,6 +44,9 @@ pub fn BareMap(
             let is_first =
                 gesture.write_value().press(event.pointer_id(), position_in(map, &event));
             has_stroke.set_value(is_first && event.button() == 0 && is_drawing.get_untracked());
+            if has_stroke.get_value() {
+                tell(Touch::Draw(lens.point_at(position_in(map, &event))));
+            }
         }
     };
     let travel = move |event: PointerEvent| {

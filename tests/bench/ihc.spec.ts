@@ -92,7 +92,9 @@ test("ihc train", async () => {
   const flags = ["--model=SDG", "--modalities-no=1", "--n-epochs=1", "--n-epochs-decay=0"];
   const own = (): number => {
     rmSync(join(scratch.root, "checkpoints"), { recursive: true, force: true });
-    return timed(() => cli(scratch.root, "ihc", "train", "--dataroot=data", "--no-dropout", ...flags));
+    return timed(() =>
+      cli(scratch.root, "ihc", "train", "--dataroot=data", "--no-dropout", ...flags),
+    );
   };
   await race("two steps of one full-size stain", 3, peer, { milscope: own });
   scratch.remove();

@@ -1,9 +1,11 @@
 // Every screen for everyone: axe-core's rules, the keyboard alone, and small and large windows.
 
+import { join } from "node:path";
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
 import { type App, test } from "./support/app";
 import { fixture } from "./support/cases";
+import { filesIn } from "./support/ihc";
 import { boxOf } from "./support/map";
 import { model, PATCHES } from "./support/patches";
 import { encoderFiles, OWN } from "./support/slides";
@@ -53,6 +55,11 @@ async function tour(app: App, check: (state: string) => Promise<void>): Promise<
   await show("patches", async () => {
     await app.open(["folders.zip"], PATCHES);
     await page.locator(".patch-tile").first().click();
+  });
+  await show("IHC", async () => {
+    const files = ["picture.png", ...filesIn(join(OWN, "deepliif"), "models/published")];
+    await app.open(files, join(OWN, "deepliif"), { magnification: "40x" });
+    await page.getByLabel("Find the hot spot").check();
   });
   await show("training", async () => {
     await page.evaluate(() => (location.hash = "view=train&slides=4"));

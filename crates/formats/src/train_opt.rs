@@ -35,7 +35,7 @@ pub fn read(bytes: &Bytes) -> Result<Options> {
     let seg_weights = match lines.get("seg_weights", list)? {
         _ if is_published => vec![0.5, 0.0, 0.0, 0.0, 0.5],
         Some(weights) => weights,
-        None => Options::equal_weights(modalities.min(Options::MOST_PICTURES) + 1),
+        None => Options::usual_weights(modalities.min(Options::MOST_PICTURES)),
     };
     let usual = || [Rgb(201, 211, 208), Rgb(10, 10, 10), Rgb(0, 0, 0), Rgb(10, 10, 10)].to_vec();
     lines.get("padding", |text| ["zero", "reflect"].contains(&text).then_some(()))?;
@@ -57,8 +57,7 @@ pub fn read(bytes: &Bytes) -> Result<Options> {
             .unwrap_or_default(),
         size: lines
             .get("scale_size", number)?
-            .or(lines.get("crop_size", number)?)
-            .unwrap_or(Options::USUAL_SIZE),
+            .unwrap_or(Options::USUAL_SIZE << u32::from(kind == Kind::Ext)),
     };
     options.fault().map_or(Ok(options), |cause| Err(fault(cause)))
 }
@@ -81,6 +80,17 @@ pub fn write(options: &Options, more: impl IntoIterator<Item = (&'static str, St
         ("seg_weights", literal_list(&options.seg_weights)),
         ("background_colors", literal_list(colours)),
         ("scale_size", options.size.to_string()),
+        // DeepLIIF does not start without these.
+        ("input_nc", "3".to_owned()),
+        ("output_nc", "3".to_owned()),
+        ("gpu_ids", "[]".to_owned()),
+        ("init_type", "normal".to_owned()),
+        ("init_gain", "0.02".to_owned()),
+        ("preprocess", "None".to_owned()),
+        ("remote_transfer_cmd", "None".to_owned()),
+        ("epoch", "latest".to_owned()),
+        ("load_iter", "0".to_owned()),
+        ("verbose", literal(false)),
     ];
     lines.extend(more);
     lines.sort();

@@ -7,10 +7,12 @@ use milscope_core::geometry::Vec2;
 
 use crate::paint::{Tile, cover};
 use crate::stain::Dyes;
-use crate::{Cell, Nucleus, Section, Stain};
+use crate::{Cell, Ellipse, Nucleus, Section, Stain};
 
 /// Haematoxylin, a faint counterstain in the place of eosin, and DAB.
 const STAIN: Stain = Stain([[0.72, 0.62, 0.24], [0.30, 0.24, 0.16], [0.42, 0.78, 1.12]]);
+/// Nuclei are drawn this much smaller, so that few overlap, and a mask shows what could be seen.
+const SHRINKAGE: f64 = 0.75;
 /// The width of the mask's boundary around a nucleus, in µm.
 const BOUNDARY: f64 = 0.6;
 
@@ -50,7 +52,11 @@ impl IhcSlide {
         stained.dyes.iter_mut().for_each(|dyes| dyes[0] *= 0.4);
         let (softness, boundary) = (mask.softness(), BOUNDARY.max(microns_per_px));
         for nucleus in self.section.nuclei(mask.area().grown(Nucleus::REACH + 2.0 * boundary)) {
-            let (marker, grain, shape) = (self.marker(nucleus), stained.grain(), nucleus.shape);
+            let (marker, grain) = (self.marker(nucleus), stained.grain());
+            let shape = Ellipse {
+                radii: nucleus.shape.radii.map(|radius| SHRINKAGE * radius),
+                ..nucleus.shape
+            };
             let chromatin = |point| 0.6 * nucleus.chromatin as f32 * grain(point);
             stained.fill(&shape, |_, point, _| {
                 [

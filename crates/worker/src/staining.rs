@@ -23,7 +23,11 @@ impl Lab {
         Self { stainer: Stainer::new(engine, 4 * Task::WEIGHTS_HELD as u64), slide: Last(None) }
     }
 
-    pub async fn answer(&mut self, task: Task, files: &impl Files) -> Result<Answer, Failure> {
+    pub async fn answer(
+        &mut self,
+        task: Task,
+        files: &(impl Files + Sync),
+    ) -> Result<Answer, Failure> {
         let open = async |file: &FileRef| open_picture(files, file);
         Ok(match task {
             Task::Open(all, choice) => Answer::Opened(open_model(files, &all, &choice)?),

@@ -72,7 +72,7 @@ def export() -> None:
 
 
 def test(path: str) -> None:
-    """Print the time from the files to each tile's outputs, with channels last. It counts no cells."""
+    """Print the time from the files to the outputs, with channels last. It counts no cells."""
     started = time.perf_counter()
     model, pixels = _loaded().to(memory_format=torch.channels_last), _tensor(path)
     with torch.inference_mode():

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { test as base, expect, type JSHandle, type Locator, type Page } from "@playwright/test";
 import { type Case, FIXTURES, type Settings } from "./cases";
 import { Host } from "./host";
+import type { Scored } from "./ihc";
 
 export interface Report {
   engine: string;
@@ -23,6 +24,7 @@ export interface Report {
   errors: { file: string; message: string }[];
   unpaired: string[];
   classified?: unknown;
+  ihc?: Scored;
 }
 
 declare global {

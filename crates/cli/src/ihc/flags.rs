@@ -82,11 +82,7 @@ impl Outline {
             modalities,
             names: Vec::new(),
             segments: kind.may_segment(),
-            seg_weights: if modalities == 4 {
-                vec![0.25, 0.15, 0.25, 0.1, 0.25]
-            } else {
-                Options::equal_weights(modalities + 1)
-            },
+            seg_weights: Options::usual_weights(modalities),
             backgrounds: Vec::new(),
             size,
         });
@@ -100,7 +96,7 @@ impl Outline {
         options.inputs = panels.checked_sub(targets).filter(|&inputs| inputs > 0).with_context(|| {
             format!("Each sample has {panels} pictures, and this model needs an input and {targets} more; check --modalities-no and --seg-gen.")
         })?;
-        if stored.is_none() {
+        if stored.is_none() && kind != Kind::CycleGan {
             options.backgrounds = backgrounds[options.inputs..][..modalities].to_vec();
         }
         if let Some(cause) = options.fault() {
@@ -258,8 +254,6 @@ impl Networks {
             ("net_d", self.net_d.to_string()),
             ("netD", self.net_d.to_string()),
             ("net_ds", self.net_ds.to_string()),
-            ("input_nc", "3".to_owned()),
-            ("output_nc", "3".to_owned()),
             ("ngf", self.ngf.to_string()),
             ("ndf", self.ndf.to_string()),
             ("norm", name_in(NORMS, &self.norm)),

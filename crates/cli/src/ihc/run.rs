@@ -16,7 +16,8 @@ use rayon::prelude::*;
 use crate::disk::Disk;
 use crate::terminal;
 
-/// With fewer weights, a tile is too little work for all threads, and takes little memory.
+/// With fewer weights, a tile is too little work for all threads, and takes little memory. With more, a second
+/// tile fills the time in which the first keeps only one thread busy.
 const FEW_WEIGHTS: usize = 5_000_000;
 
 /// All of a slide.
@@ -42,18 +43,19 @@ pub fn complete(stainer: &mut Stainer, source: (&Disk, &Slide), job: &Job) -> an
     block_on(stainer.prepare(source.0, job))?;
     let (tiles, run, stainer) = (job.tiles(), Mutex::new(Run::new(job.clone())), &*stainer);
     let bar = terminal::progress_bar(job.slide.name(), tiles.len(), "tiles");
-    let stain = |(number, &tile)| {
-        let parts = block_on(stainer.stain(source, job, tile))?;
+    let stain = |number: usize| {
+        let parts = block_on(stainer.stain(source, job, tiles[number]))?;
         run.lock().unwrap_or_else(PoisonError::into_inner).add(number, &parts);
         bar.inc(1);
         anyhow::Ok(())
     };
-    if stainer.engine() == EngineKind::Cpu
-        && job.generators().map(|(_, weights)| weights).sum::<usize>() < FEW_WEIGHTS
-    {
-        tiles.par_iter().enumerate().try_for_each(stain)?;
-    } else {
-        tiles.iter().enumerate().try_for_each(stain)?;
+    let at_once = match job.generators().map(|(_, weights)| weights).sum() {
+        _ if stainer.engine() != EngineKind::Cpu || !stainer.holds_all_of(job) => 1,
+        ..FEW_WEIGHTS => tiles.len(),
+        _ => 2,
+    };
+    for first in (0..tiles.len()).step_by(at_once) {
+        (first..tiles.len().min(first + at_once)).into_par_iter().try_for_each(stain)?;
     }
     Ok(run.into_inner().unwrap_or_else(PoisonError::into_inner))
 }

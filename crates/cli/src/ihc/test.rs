@@ -139,7 +139,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     for file in &pictures {
         match session.test(file, &mut device, &mut stainer) {
             Ok(outcome) => {
-                writeln!(stdout(), "{}", printable(&format!("{}: {outcome}", file.name())))?
+                writeln!(stdout(), "{}", printable(&format!("{}: {outcome}", file.name())))?;
             }
             Err(cause) => {
                 let problem =

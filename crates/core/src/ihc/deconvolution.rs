@@ -1,7 +1,7 @@
 //! A mask without a model, by colour deconvolution (Ruifrok and Johnston, 2001).
 //!
 //! Each pixel's optical density is parted into haematoxylin and DAB. A nucleus is where the two together
-//! are darker than around it, and is positive where DAB has the upper hand. Lengths are in pixels at 40x.
+//! are darker than around it, and is positive where it has much DAB. Lengths are in pixels at 40x.
 
 use super::{Output, Purpose};
 use crate::colour::Rgb;
@@ -12,13 +12,13 @@ pub const NAME: &str = "colour deconvolution";
 /// The optical densities of haematoxylin and of DAB in red, green and blue.
 const STAINS: [[f32; 3]; 2] = [[0.651, 0.701, 0.290], [0.269, 0.568, 0.778]];
 /// The deviations of the blurs that take out chromatin, that round a nucleus, and that give its surroundings.
-const BLURS: [f32; 3] = [2.0, 6.0, 14.0];
+const BLURS: [f32; 3] = [2.5, 6.0, 16.0];
 /// The density by which a nucleus exceeds its surroundings at the usual threshold.
-const CONTRAST: f32 = 0.025;
+const CONTRAST: f32 = 0.015;
 /// And by which it exceeds the palest fiftieth of its tile, which a membrane on bare glass does not.
-const DEPTH: f32 = 0.15;
-/// The density by which DAB exceeds haematoxylin in a positive one.
-const POSITIVE: f32 = 0.05;
+const DEPTH: f32 = 0.06;
+/// The density by which DAB exceeds half the haematoxylin in a positive one. Grey counts as some of each.
+const POSITIVE: f32 = 0.15;
 /// Two nuclei are parted where their rounded shapes sink below this share of the lesser peak.
 const NECK: f32 = 0.95;
 
@@ -39,10 +39,12 @@ pub fn outputs() -> Vec<Output> {
 pub fn pictures(pixels: &[[u8; 3]]) -> [Vec<[u8; 3]>; 3] {
     let (side, [fine, round, wide]) = (pixels.len().isqrt(), BLURS);
     let (haematoxylin, dab) = densities(pixels);
-    let mixed = |sign: f32| {
-        Vec::from_iter(dab.iter().zip(&haematoxylin).map(|(dab, other)| dab + sign * other))
+    let mixed = |a: f32, b: f32| {
+        Vec::from_iter(haematoxylin.iter().zip(&dab).map(|(first, second)| a * first + b * second))
     };
-    let (sum, lead) = (mixed(1.0), blurred(&mixed(-1.0), side, fine));
+    // DAB is far darker, and would hide the pale nuclei around it.
+    let sum = Vec::from_iter(mixed(1.0, 0.6).into_iter().map(|own| own.min(1.0)));
+    let lead = blurred(&mixed(-0.5, 1.0), side, fine);
     let mut contrast = blurred(&sum, side, fine);
     let palest = *contrast.clone().select_nth_unstable_by(pixels.len() / 50, f32::total_cmp).1;
     for (own, around) in contrast.iter_mut().zip(blurred(&sum, side, wide)) {

@@ -40,11 +40,18 @@ impl HotSpot {
                 }
             }
         }
-        let fullest = fields.iter().map(|[positive, negative]| positive + negative).max()?;
+        // A field lies within the area, or as nearly so as it can.
+        let is_within = |at: usize, count: usize| {
+            at.min(count - 1 - at) >= ((count - 1) / 2).min(STEPS as usize)
+        };
+        let fields = fields.iter().copied().enumerate().filter(|&(index, _)| {
+            is_within(index % columns, columns) && is_within(index / columns, rows)
+        });
+        let fullest = fields.clone().map(|(_, [positive, negative])| positive + negative).max()?;
         let share = |[positive, negative]: [u32; 2]| {
             (f64::from(positive) / f64::from(positive + negative), positive)
         };
-        let eligible = fields.into_iter().enumerate().filter(|&(_, [positive, negative])| {
+        let eligible = fields.filter(|&(_, [positive, negative])| {
             positive > 0 && 2 * (positive + negative) >= fullest
         });
         let (index, [positive, negative]) = eligible
@@ -77,7 +84,7 @@ mod tests {
                 let centre = Vec2::new(random.f64(), random.f64()) * 400.0 + Vec2::splat(100.0);
                 cell(centre, random.f64() < if (centre - crowd).length() < 50.0 { 0.8 } else { 0.1 })
             }));
-            all.push(cell(Vec2::splat(690.0), true));
+            all.push(cell(Vec2::splat(620.0), true));
             let cells = Cells { all, area: Area { corner: [100; 2], size: [600; 2] }, threshold: 0, automatic_marker: None };
             let census = Census::new(Arc::new(cells), Gates { least: Some(0), ..Gates::default() }, Resolution::X40);
             let spot = HotSpot::find(&census, 50.0).unwrap();

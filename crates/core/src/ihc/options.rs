@@ -84,6 +84,15 @@ impl Options {
         vec![1.0 / count as f32; count]
     }
 
+    /// DeepLIIF's default for [`seg_weights`](Self::seg_weights) in training.
+    pub fn usual_weights(modalities: usize) -> Vec<f32> {
+        if modalities == 4 {
+            vec![0.25, 0.15, 0.25, 0.1, 0.25]
+        } else {
+            Self::equal_weights(modalities + 1)
+        }
+    }
+
     /// The masks that it makes.
     pub fn masks(&self) -> usize {
         usize::from(self.segments) * if self.kind == Kind::Ext { self.modalities } else { 1 }

@@ -65,9 +65,11 @@ const BLACK: Rgb = Rgb(0, 0, 0);
 impl Output {
     /// For people: `Hema` rather than `mod1-Hema`.
     pub fn title(&self) -> String {
+        let own = self.name.split_once('-').map_or(&*self.name, |(_, title)| title);
         match self.purpose {
-            Purpose::Mask => self.name.replace("Seg", "Mask ").trim_end().to_owned(),
-            _ => self.name.split_once('-').map_or(&*self.name, |(_, title)| title).to_owned(),
+            Purpose::Mask => own.replace("Seg", "Mask ").trim_end().to_owned(),
+            Purpose::Part => format!("Mask from {}", own.trim_end_matches("_s")),
+            Purpose::Stain | Purpose::Marker => own.to_owned(),
         }
     }
 }
@@ -91,10 +93,10 @@ impl Wiring {
                 Kind::Sdg if !has(&format!("G{number}")) => format!("G_{number}"),
                 _ => format!("G{number}"),
             };
-            let name = if options.kind == Kind::CycleGan {
-                generator.clone()
-            } else {
-                stain_name(options, number)
+            let name = match options.kind {
+                Kind::CycleGan => generator.clone(),
+                Kind::Ext | Kind::Sdg => format!("mod{number}"),
+                Kind::DeepLiif | Kind::Distilled => stain_name(options, number),
             };
             let purpose = if name.to_lowercase().ends_with("marker") {
                 Purpose::Marker

@@ -18,6 +18,7 @@ use super::folder::load_network;
 use super::tensors::{fed, from_pixels, mixed, stacked, to_pixels};
 use crate::batches::noise;
 use crate::stream::fetch;
+use crate::threads::map_in_order;
 use crate::{Engine, Failure, Files, check};
 
 /// An engine, and as many generators as there is room for. The others are read anew for each tile.
@@ -48,7 +49,7 @@ impl Stainer {
 
     /// Gets ready for a job, and lets go of what only others need. A GPU must first give the CPU's result for a
     /// tile of noise, with each design of generator.
-    pub async fn prepare(&mut self, files: &impl Files, job: &Job) -> Result<(), Failure> {
+    pub async fn prepare(&mut self, files: &(impl Files + Sync), job: &Job) -> Result<(), Failure> {
         job.model.iter().try_for_each(|model| model.check(&job.outputs))?;
         let mut room = self.room;
         let fitting =
@@ -75,12 +76,20 @@ impl Stainer {
                 self.checked.push((design, side));
             }
         }
-        for (file, _) in fitting {
-            if self.kept.iter().all(|(kept, _)| kept != file) {
-                self.kept.push((file.clone(), load_network(files, file, &self.engine.device)?));
-            }
-        }
+        let new =
+            fitting.into_iter().filter(|(file, _)| self.kept.iter().all(|(kept, _)| kept != file));
+        let load = |(file, _): &(FileRef, _)| {
+            Ok((file.clone(), load_network(files, file, &self.engine.device)?))
+        };
+        let loaded: Vec<_> =
+            map_in_order(new.map(Ok), load).and_then(Result::<_, Problem>::from_iter)?;
+        self.kept.extend(loaded);
         Ok(())
+    }
+
+    /// Whether it has all of a job's generators at hand.
+    pub fn holds_all_of(&self, job: &Job) -> bool {
+        self.kept.len() == job.generators().count()
     }
 
     /// A tile's part of each picture of the job that it is prepared for.

@@ -87,21 +87,31 @@ impl Dataset {
         [self.side, self.framing.crop_size.unwrap_or(self.side)]
     }
 
-    /// The median colour of each picture of a few samples, which is usually that of its background.
+    /// Each picture's colour where the first shows nothing: the mean of its flattest fiftieth, in a few samples.
     pub fn backgrounds(&self, files: &impl Files) -> Result<Vec<Rgb>, Problem> {
+        const RUN: usize = 16;
+
         let few = (0..self.samples()).step_by(self.samples().div_ceil(8));
         let samples = few
             .map(|sample| self.sample(files, sample, &mut Rng::with_seed(0)))
             .collect::<Result<Vec<_>, _>>()?;
-        let median = |picture: usize, channel: usize| {
-            let mut levels = Vec::from_iter(
-                samples.iter().flat_map(|own| &own[picture]).map(|pixel| pixel[channel]),
-            );
-            let middle = levels.len() / 2;
-            *levels.select_nth_unstable(middle).1
+        let mut runs = Vec::from_iter(samples.iter().flat_map(|own| {
+            (0..own[0].len() / RUN).map(move |run| (own, run * RUN..(run + 1) * RUN))
+        }));
+        runs.sort_by_cached_key(|(own, run)| {
+            own[0][run.clone()]
+                .array_windows()
+                .map(|[a, b]| u32::from(a[1].abs_diff(b[1])))
+                .sum::<u32>()
+        });
+        runs.truncate(runs.len().div_ceil(50));
+        let mean = |picture: usize, channel: usize| {
+            let pixels = runs.iter().flat_map(|(own, run)| &own[picture][run.clone()]);
+            (pixels.map(|pixel| usize::from(pixel[channel])).sum::<usize>()
+                / (RUN * runs.len()).max(1)) as u8
         };
         Ok((0..self.pictures())
-            .map(|picture| Rgb(median(picture, 0), median(picture, 1), median(picture, 2)))
+            .map(|picture| Rgb(mean(picture, 0), mean(picture, 1), mean(picture, 2)))
             .collect())
     }
 
