@@ -57,7 +57,14 @@ pub fn listen(workspace: Workspace, cohort: Cohort, is_help_open: RwSignal<bool>
     on_key(move |key, _| {
         match key {
             "?" => is_help_open.set(true),
-            "n" | "p" if workspace.place.read_untracked().view.trains() => return false,
+            "n" | "p"
+                if matches!(
+                    workspace.place.read_untracked().view,
+                    Screen::Ihc | Screen::Train | Screen::Learn
+                ) =>
+            {
+                return false;
+            }
             "n" => cohort.step(1),
             "p" => cohort.step(-1),
             "t" if workspace.place.read_untracked().view == Screen::Cohort => {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use milscope_core::geometry::{Rect, Vec2};
 use milscope_core::ihc::{
-    Cells, Census, Count, Gates, HotSpot, Purpose, Raster, Scoring, Search, deconvolution,
+    Cells, Census, Count, Gates, HotSpot, Kind, Purpose, Raster, Scoring, Search, deconvolution,
 };
 use milscope_core::shape::Polygon;
 
@@ -46,15 +46,21 @@ impl Counter {
             RwSignal::new(None::<(Arc<Raster>, Arc<Cells>)>),
         );
         let mask = shared(move || {
-            let named = runner.picture(|own| {
-                own.purpose == Purpose::Mask && chosen.read().as_ref() == Some(&own.name)
-            });
-            named.or_else(|| runner.picture(|own| own.purpose == Purpose::Mask))
+            let name = mask_name(runner, chosen)?;
+            runner.picture(|own| own.name == name)
         });
         let cells = shared(move || {
             Some(found.get().zip(mask.get()).filter(|((then, _), now)| Arc::ptr_eq(then, now))?.0.1)
         });
-        let resolution = Memo::new(move |_| Some(runner.finished()?.resolution()));
+        // DeepLIIFExt's own rule is kept, so that its counts are DeepLIIF's.
+        let resolution = Memo::new(move |_| {
+            let job = runner.finished()?;
+            if job.is_of(Kind::Ext) {
+                Some(job.resolution())
+            } else {
+                sample.get()?.resolution.get()
+            }
+        });
         let census = shared(move || {
             let gated = Census::new(cells.get()?, gates.get(), resolution.get()?);
             Some(Arc::new(gated.corrected(&sample.get()?.corrections.read())))
@@ -113,11 +119,23 @@ impl Counter {
         }
     }
 
+    /// That of the mask that is counted.
+    pub fn mask_name(self) -> Option<String> {
+        mask_name(self.runner, self.chosen)
+    }
+
+    /// Goes back to DeepLIIF's defaults.
+    pub fn reset(self) {
+        self.threshold.set(Gates::USUAL_THRESHOLD);
+        self.gates.set(Gates::default());
+    }
+
     /// All that is known of the picture on screen.
     pub fn scoring(self) -> Option<Scoring> {
-        let method = self.runner.finished()?.model.is_none().then_some(deconvolution::NAME);
+        let job = self.runner.finished()?;
         Some(Scoring {
-            method,
+            method: job.model.is_none().then_some(deconvolution::NAME),
+            area: self.sample.get()?.part.get().map(|_| job.area),
             region: self.in_region.get(),
             hot_spot: self.hot_spot.get(),
             ..self.census.get()?.scoring()
@@ -131,4 +149,10 @@ impl Counter {
             census.correct(&mut sample.corrections.write(), point);
         }
     }
+}
+
+fn mask_name(runner: Runner, chosen: RwSignal<Option<String>>) -> Option<String> {
+    let job = runner.finished()?;
+    let names = job.outputs.iter().filter(|own| own.purpose == Purpose::Mask).map(|own| &own.name);
+    names.min_by_key(|&name| chosen.read().as_ref() != Some(name)).cloned()
 }

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use milscope_core::file::{FileRef, Problem};
 use milscope_core::geometry::Vec2;
-use milscope_core::ihc::{Answer, Export, Task};
+use milscope_core::ihc::{Answer, Area, Export, Task};
 use milscope_core::naming::stem;
 
 use super::{Lab, Sample};
@@ -15,15 +15,19 @@ pub(super) fn Exports(lab: Lab, sample: Sample, lens: Lens) -> impl IntoView {
     let census = lab.counter.census;
     let is_modelled = move || lab.runner.finished().is_some_and(|job| job.model.is_some());
     let counts = move |_| {
+        let ending = untrack(|| lab.counter.mask_name())
+            .filter(|name| name != "Seg")
+            .map_or(".json".to_owned(), |name| format!("_{name}.json"));
         let scoring =
             untrack(|| lab.counter.scoring()).and_then(|own| serde_json::to_vec_pretty(&own).ok());
-        if let Some(Err(problem)) = scoring.map(|bytes| save(sample, ".json", &bytes)) {
+        if let Some(Err(problem)) = scoring.map(|bytes| save(sample, &ending, &bytes)) {
             lab.workspace.note(problem);
         }
     };
     let cells = move |_| {
         if let Some(census) = census.get_untracked() {
-            lab.export(sample, "_SegCells.geojson".to_owned(), Export::Cells(census));
+            let name = untrack(|| lab.counter.mask_name()).unwrap_or_default();
+            lab.export(sample, format!("_{name}Cells.geojson"), Export::Cells(census));
         }
     };
     let picture = move |_| {
@@ -73,8 +77,12 @@ pub(super) fn Exports(lab: Lab, sample: Sample, lens: Lens) -> impl IntoView {
 impl Lab {
     fn export(self, sample: Sample, ending: String, export: Export) {
         let Some(job) = untrack(|| self.runner.shown()) else { return };
-        let corrections =
-            matches!(export, Export::Cells(_)).then(|| sample.corrections.get_untracked());
+        let mut corrections = if let Export::Cells(_) = export {
+            sample.corrections.get_untracked()
+        } else {
+            Vec::new()
+        };
+        corrections.retain(|own| job.area.rect().contains(own.point));
         leptos::task::spawn_local(async move {
             let answer =
                 self.workers.ask(Task::Export(job, export), &sample.file.get_value()).await;
@@ -85,7 +93,7 @@ impl Lab {
                     Ok(())
                 }
             }) {
-                Ok(()) => corrections.into_iter().for_each(|all| sample.exported.set_value(all)),
+                Ok(()) => sample.exported.write_value().extend(corrections),
                 Err(problem) => self.workspace.note(problem),
             }
         });
@@ -93,7 +101,11 @@ impl Lab {
 }
 
 fn save(sample: Sample, ending: &str, bytes: &[u8]) -> Result<(), Problem> {
-    let name = format!("{}{ending}", stem(&sample.file.read_value()));
+    let part = sample
+        .part
+        .get_untracked()
+        .map_or_default(|Area { corner: [x, y], .. }| format!("_x{x}_y{y}"));
+    let name = format!("{}{part}{ending}", stem(&sample.file.read_value()));
     download(&name, bytes)
         .map_err(|_| FileRef::new(0, &name).problem("The browser would not save this."))
 }

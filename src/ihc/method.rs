@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use milscope_core::file::{FileRef, Problem};
-use milscope_core::ihc::{Answer, Choice, Model, Options, Output, Purpose, Task, deconvolution};
+use milscope_core::ihc::{Answer, Choice, Model, Output, Purpose, Task, deconvolution};
 
 use super::Workers;
 use crate::workspace::crashed;
@@ -38,16 +38,22 @@ impl Method {
         self.opened.read().is_some()
     }
 
-    /// Files complete a model that lacks some, unless they bring options that it has too.
+    /// Files complete a model that lacks some. If it has one of their names, they are another model's.
     pub async fn take_in(self, mut files: Vec<FileRef>, is_example: bool) {
-        let has_options = |files: &[FileRef]| {
-            files.iter().any(|file| file.name().eq_ignore_ascii_case(Options::FILE))
-        };
         let old = self.files.get_value();
-        if !(has_options(&files) && has_options(&old))
-            && old.iter().all(|own| own.folder() == files[0].folder())
-        {
-            files = [old, files].concat();
+        let is_new =
+            |file: &FileRef| old.iter().all(|own| !own.name().eq_ignore_ascii_case(file.name()));
+        let lacks_some = self
+            .opened
+            .read_untracked()
+            .as_ref()
+            .is_some_and(|own| own.as_ref().map_or(true, |model| model.files.contains(&None)));
+        if lacks_some && files.iter().all(is_new) {
+            let folder = old[0].path.strip_suffix(old[0].name()).unwrap_or_default();
+            let moved = files
+                .into_iter()
+                .map(|file| FileRef { path: format!("{folder}{}", file.name()), ..file });
+            files = old.iter().cloned().chain(moved).collect();
         }
         self.files.set_value(files);
         self.is_example.set(is_example);

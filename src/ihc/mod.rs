@@ -142,8 +142,14 @@ impl Lab {
                 ];
             }
         };
-        self.is_in_use.set_value(true);
-        self.method.forget_example();
+        // What was tried on the example is not meant for the user's own.
+        if !std::mem::replace(&mut *self.is_in_use.write_value(), true) {
+            self.method.forget_example();
+            self.counter.reset();
+            self.counter.diameter.set(None);
+            self.layer.set(None);
+            self.outlines.set(true);
+        }
         if !networks.is_empty() {
             self.layer.set(None);
             self.method.take_in(networks.into_iter().map(|own| own.file).collect(), false).await;
@@ -177,6 +183,15 @@ impl Lab {
             .model()
             .and_then(|model| self.sample.get().map(|own| own.panel(model.as_deref())).transpose());
         misfit.err().or_else(|| self.runner.failure())
+    }
+
+    /// Shows the picture so many further down the list, if there is one.
+    fn step(self, by: isize) {
+        let samples = self.samples.get_untracked();
+        let place = samples.iter().position(|&own| Some(own) == self.sample.get_untracked());
+        if let Some(&next) = place.and_then(|place| samples.get(place.checked_add_signed(by)?)) {
+            self.sample.set(Some(next));
+        }
     }
 
     fn close(self, sample: Sample) {

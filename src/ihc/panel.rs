@@ -41,6 +41,13 @@ pub(super) fn Panel(lab: Lab, sample: Sample, lens: Lens) -> impl IntoView {
             .filter(|own| own.resolution.read_untracked().is_none());
         unknown.chain([sample]).for_each(|own| own.resolution.set(resolution));
     };
+    let stated = sample
+        .pyramid
+        .read_value()
+        .microns_per_px()
+        .map_or("The file does not say.".to_owned(), |own| {
+            format!("The file says {} µm a pixel, which is none of these.", words::length(own))
+        });
     let magnifications = Resolution::ALL.map(|own| {
         (
             Some(own),
@@ -58,7 +65,7 @@ pub(super) fn Panel(lab: Lab, sample: Sample, lens: Lens) -> impl IntoView {
                     <span hidden=sample.is_example>" · " <button class="link" on:click=close>"Close"</button></span>
                 </p>
                 {others}
-                <p class="caution question" hidden=move || sample.resolution.read().is_some()>"At what magnification was this taken? The file does not say."</p>
+                <p class="caution question" hidden=move || sample.resolution.read().is_some()>"At what magnification was this taken? " {stated}</p>
                 <div class="field">
                     <span>"Magnification"</span>
                     {segmented("Magnification", magnifications, move || sample.resolution.get(), magnify)}

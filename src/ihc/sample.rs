@@ -27,7 +27,7 @@ pub struct Sample {
     /// The corners of the region that they have drawn.
     pub region: RwSignal<Vec<Vec2>>,
     pub corrections: RwSignal<Vec<Correction>>,
-    /// Those, when they were last exported.
+    /// Those that have been exported.
     pub exported: StoredValue<Vec<Correction>>,
 }
 
@@ -64,7 +64,7 @@ impl Sample {
     }
 
     pub fn name(self) -> String {
-        self.file.read_value().name().to_owned()
+        self.file.read_value().short_path().to_owned()
     }
 
     /// All that a model can be run on.
@@ -103,7 +103,11 @@ impl Sample {
     }
 
     pub fn has_unsaved_work(self) -> bool {
-        let corrections = self.corrections.read_untracked();
-        !self.is_example && !corrections.is_empty() && *corrections != *self.exported.read_value()
+        !self.is_example
+            && self
+                .corrections
+                .read_untracked()
+                .iter()
+                .any(|own| !self.exported.read_value().contains(own))
     }
 }

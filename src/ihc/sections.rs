@@ -74,10 +74,7 @@ pub(super) fn Thresholds(lab: Lab) -> impl IntoView {
     let automatic = move || census.get().and_then(|own| own.cells.automatic_marker);
     let is_usual =
         move || threshold.get() == Gates::USUAL_THRESHOLD && gates.get() == Gates::default();
-    let reset = move |_| {
-        threshold.set(Gates::USUAL_THRESHOLD);
-        gates.set(Gates::default());
-    };
+    let reset = move |_| lab.counter.reset();
     let masks = Memo::new(move |_| {
         let all = lab.method.outputs().into_iter().filter(|own| own.purpose == Purpose::Mask);
         Vec::from_iter(all.map(|own| (Some(own.name.clone()), own.title())))
@@ -85,7 +82,7 @@ pub(super) fn Thresholds(lab: Lab) -> impl IntoView {
     view! {
         <section>
             <h3>"Thresholds" <button class="link" hidden=is_usual on:click=reset>"Reset"</button></h3>
-            {move || (masks.read().len() > 1).then(|| picker("Mask to count", move || masks.get(), move || lab.counter.chosen.get(), move |name| lab.counter.chosen.set(name)))}
+            {move || (masks.read().len() > 1).then(|| picker("Mask to count", move || masks.get(), move || lab.counter.mask_name(), move |name| lab.counter.chosen.set(name)))}
             {slider("Mask above", [10.0, 250.0, 1.0], move || threshold.get().into(), move |own| threshold.set(own as u16), |own| own.to_string())}
             {slider("Larger than", [0.0, 500.0, 1.0], of(|own| Some(own.size_thresh as f32), 0.0), move |own| gates.write().least = Some(own as u32), |own| format!("{own} px"))}
             {slider(
@@ -112,7 +109,7 @@ pub(super) fn MethodSection(lab: Lab) -> impl IntoView {
         match method.model() {
         Ok(Some(model)) => {
             let weights: usize = model.files.iter().flatten().map(|(_, weights)| weights).sum();
-            let facts = format!("{} · {} · {} weights", model.options.kind.name(), words::counted(model.options.modalities, "stain", "stains"), words::grouped(weights as u64));
+            let facts = format!("{} · {} · {} weights", model.options.kind.name(), model.options.pictures_in_words(), words::grouped(weights as u64));
             let reverse = move |on| {
                 lab.layer.set(None);
                 leptos::task::spawn_local(method.open(on));
@@ -120,6 +117,7 @@ pub(super) fn MethodSection(lab: Lab) -> impl IntoView {
             view! {
                 <p><strong class="name">{model.name().to_owned()}</strong></p>
                 <p class="hint">{facts}</p>
+<p class="caution" hidden={model.options.inputs == 1}>"It takes its inputs side by side in one picture."</p>
                 {(model.options.kind == Kind::CycleGan).then(|| check("From B to A", move || method.is_reversed.get(), reverse))}
             }
             .into_any()

@@ -50,6 +50,7 @@ pub(super) fn Stage(lab: Lab, sample: Sample, lens: Lens) -> impl IntoView {
     keys::on_key(move |key, event| {
         match key {
             "m" | "l" | "escape" => is_drawing.set(key == "l"),
+            "n" | "p" => lab.step(if key == "n" { 1 } else { -1 }),
             "d" => lab.outlines.update(|on| *on ^= true),
             "delete" | "backspace" => sample.region.set(Vec::new()),
             _ => return keys::steer(lens, event),

@@ -60,11 +60,12 @@ impl Workspace {
         );
         let is_asked = magnification.is_some() || self.place.read_untracked().view == Screen::Ihc;
         let are_meant = (is_asked || !models.is_empty())
-            && entries.iter().all(|own| matches!(own.role, Role::Picture | Role::IhcModel));
+            && entries.iter().all(|own| own.role.is_optional() || own.role == Role::IhcModel);
         // DeepLIIF keeps pictures of its training there.
         entries.retain(|own| !models.iter().any(|folder| own.file.path.starts_with(folder)));
-        let taken =
-            Vec::from_iter(entries.extract_if(.., |own| are_meant || own.role == Role::IhcModel));
+        let taken = Vec::from_iter(entries.extract_if(.., |own| {
+            are_meant && own.role == Role::Picture || own.role == Role::IhcModel
+        }));
         let is_any = !taken.is_empty() || are_meant && magnification.is_some();
         if is_any {
             recognised.problems.extend(self.hand_over(taken, magnification).await);

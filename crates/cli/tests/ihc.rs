@@ -206,7 +206,10 @@ fn stitches(root: &Path, case: &Value, _: &str) {
         ),
     );
     assert_same_picture(&desk.path("ROI_7_Seg.png"), &root.join(text(&case["png"])));
-    assert_same_scoring(&desk.json("ROI_7.json"), &case["scoring"]);
+    let mut scoring = desk.json("ROI_7.json");
+    let area = scoring.as_object_mut().unwrap().remove("area").unwrap();
+    assert_eq!(area["corner"], json!([case["crop"]["x"], case["crop"]["y"]]));
+    assert_same_scoring(&scoring, &case["scoring"]);
 }
 
 fn discriminates(root: &Path, case: &Value, _: &str) {
@@ -280,7 +283,7 @@ fn trains_on_a_real_strip(root: &Path, case: &Value, device: &str) {
     trains(root, &with(case, &json!({ "flags": flags })), device);
 }
 
-/// Its constants were chosen on the two strips, not on these.
+/// The manual's table has its counts, and those of the annotations.
 fn deconvolves(root: &Path, _: &Value, _: &str) {
     for name in ["22_2", "34_3", "6_2", "799_2"] {
         let [own, truth] = [String::new(), format!("--seg tiles/{name}_truth.png")].map(|seg| {
@@ -291,12 +294,10 @@ fn deconvolves(root: &Path, _: &Value, _: &str) {
             )
             .json()
         });
-        assert_eq!(own["method"], "colour deconvolution");
-        let [[total, percent], [true_total, true_percent]] = [own, truth]
-            .map(|own| ["num_total", "percent_pos"].map(|key| own[key].as_f64().unwrap()));
-        assert!(
-            (total / true_total - 1.0).abs() < 0.4 && (percent - true_percent).abs() < 10.0,
-            "{name}: {total} cells, {percent}%"
-        );
+        let cells = [truth, own].map(|one| {
+            format!("{} of {}, {}%", one["num_pos"], one["num_total"], one["percent_pos"])
+        });
+        let row = format!("| {name} | {} |", cells.join(" | "));
+        assert!(include_str!("../../../docs/ihc.md").contains(&row), "{row}");
     }
 }

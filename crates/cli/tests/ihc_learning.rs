@@ -129,13 +129,14 @@ fn ext_learns_a_mask_for_each_stain() {
 #[test]
 fn sdg_learns_from_two_inputs() {
     let desk = desk_with("Hematoxylin,Marker,IHC", "");
-    learn(&desk, "sdg", (2, 5), "--model SDG --modalities-no 1 --ngf 8");
+    learn(&desk, "sdg", (2, 5), "--model SDG --input-no 2 --modalities-no 1 --ngf 8");
     assert_translates(&desk, "sdg", "mod1", 2);
 }
 
 #[test]
 fn cyclegan_learns_without_pairs() {
     let desk = desk_with("IHC,DAPI", "--unpaired");
-    learn(&desk, "cycle", (1, 5), "--model CycleGAN --modalities-no 1 --ngf 8");
+    // With the usual weight, so small a model mostly learns the negative picture, which leads back just as well.
+    learn(&desk, "cycle", (1, 8), "--model CycleGAN --modalities-no 1 --ngf 8 --loss-weights-g 10");
     assert_translates(&desk, "cycle", "GA_1", 1);
 }

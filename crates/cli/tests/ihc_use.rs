@@ -124,6 +124,17 @@ fn deconvolution_counts_a_phantom_about_as_its_mask_does() {
         ))
         .json()
     });
+    desk.refuse(
+        "ihc score --image synthetic000_Seg.png --seg synthetic000_IHC.png --resolution 20x",
+        "is not a mask",
+    );
+    let mut warm = read(&desk.path("synthetic000_IHC.png"));
+    warm.as_chunks_mut().0.iter_mut().for_each(|[_, _, blue]| *blue -= *blue / 5);
+    warm.save(desk.path("warm.png")).unwrap();
+    assert_eq!(
+        desk.succeed("ihc score --image warm.png --resolution 20x --json").json()["num_pos"],
+        own["num_pos"]
+    );
     assert!(own["method"].is_string() && truth["method"].is_null());
     for key in ["num_total", "num_pos"] {
         assert!(
@@ -148,6 +159,12 @@ fn training_that_is_resumed_ends_as_it_would_have() {
         &format!("{TRAIN} --name parts --n-epochs 2 --continue-train --seg-weights 1,0"),
         "not those of the model",
     );
+    desk.refuse(
+        &format!("{TRAIN} --name parts --n-epochs 2 --continue-train --gan-mode lsgan"),
+        "trained with gan_mode vanilla",
+    );
+    // A save that was cut short.
+    desk.write("checkpoints/parts/.saving/latest_net_GS1.pth", "half");
     let weights =
         |path: &str| fs::read(desk.path(&format!("checkpoints/{path}_net_GS1.pth"))).unwrap();
     assert_eq!(weights("whole/1"), weights("parts/latest"));
@@ -161,6 +178,7 @@ fn training_that_is_resumed_ends_as_it_would_have() {
 fn data_that_does_not_fit_is_refused_before_training() {
     let desk = desk_with_data();
     desk.refuse("ihc train --dataroot data", "Each sample has 3 pictures");
+    desk.refuse(&format!("{TRAIN} --model SDG"), "takes 1 input, 1 stain, 0 masks");
     desk.refuse("ihc train --dataroot data --modalities-no 1", "at least 48 pixels a side, not 32");
     desk.refuse(&format!("{TRAIN} --crop-size 24"), "unet_32 needs a multiple of 32");
     desk.refuse(&format!("{TRAIN} --model DeepLIIFKD"), "go together");

@@ -2,21 +2,26 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use milscope_core::file::FileRef;
 use milscope_core::ihc::{Choice, Options};
 use milscope_core::naming::extension;
 use milscope_engine::ihc::read_options;
 use milscope_engine::train::gan::{Contest, Losses, Plan, Saved};
 use pollster::block_on;
+use serde::de::DeserializeOwned;
 
 use super::folder::{self, Destination};
 use crate::disk::Disk;
 
 /// Has each finished epoch's mean losses.
 const LOG: &str = "losses.json";
+/// Has the options that a run must repeat to go on.
+const SETTINGS: &str = "settings.json";
+/// A save is put together in this folder, and is whole once that has its log.
+const DRAFT: &str = ".saving";
 
 /// The sum of each loss in one epoch, and the number of its terms.
 #[derive(Default)]
@@ -44,10 +49,11 @@ impl Means {
 }
 
 pub struct Checkpoints {
-    to: Destination,
+    folder: PathBuf,
     /// Those that were there when it was opened.
     files: Vec<FileRef>,
     log: Vec<BTreeMap<String, f64>>,
+    settings: BTreeMap<String, String>,
 }
 
 impl Checkpoints {
@@ -82,17 +88,13 @@ impl Checkpoints {
     }
 
     pub fn open(disk: &mut Disk, path: &Path) -> anyhow::Result<Self> {
-        let (files, log) =
-            (if path.exists() { folder::list(disk, path)? } else { Vec::new() }, path.join(LOG));
-        let log = log
-            .exists()
-            .then(|| anyhow::Ok(serde_json::from_slice(&fs::read(&log)?)?))
-            .transpose()
-            .with_context(|| format!("cannot read {}", log.display()))?;
+        settle(path)?;
+        let files = if path.exists() { folder::list(disk, path)? } else { Vec::new() };
         Ok(Self {
-            to: Destination { folder: path.to_owned(), force: true },
+            folder: path.to_owned(),
             files,
-            log: log.unwrap_or_default(),
+            log: read(&path.join(LOG))?,
+            settings: read(&path.join(SETTINGS))?,
         })
     }
 
@@ -101,15 +103,28 @@ impl Checkpoints {
         self.log.len()
     }
 
-    /// Fails if it holds a model, but not all of a plan's networks.
-    pub fn check(&self, plan: &Plan) -> anyhow::Result<()> {
+    /// Fails if it holds a model that had other `settings`, or that lacks one of a plan's networks.
+    pub fn begin(
+        &mut self,
+        plan: &Plan,
+        settings: impl Iterator<Item = (&'static str, String)>,
+    ) -> anyhow::Result<()> {
+        for (key, value) in settings {
+            if let Some(old) =
+                self.settings.insert(key.to_owned(), value.clone()).filter(|old| *old != value)
+            {
+                bail!(
+                    "This model was trained with {key} {old}, not {value}; repeat the options of its training, or change them in its {SETTINGS} too."
+                );
+            }
+        }
         let missing =
             plan.cast().into_iter().flatten().find(|(name, _)| self.saved(name).is_none());
         let missing = missing.filter(|_| self.file(Options::FILE).is_some());
         missing.map_or(Ok(()), |(name, _)| {
             Err(anyhow::anyhow!(
                 "Training cannot go on without {}.",
-                self.to.folder.join(Choice::default().state_file(&name)).display()
+                self.folder.join(Choice::default().state_file(&name)).display()
             ))
         })
     }
@@ -128,24 +143,50 @@ impl Checkpoints {
 
     /// Saves all that has been noted. Weights that `are_kept` go under their epoch's number too.
     pub fn save(&self, contest: &Contest, options: &str, are_kept: bool) -> anyhow::Result<()> {
+        let draft = Destination { folder: self.folder.join(DRAFT), force: true };
         let numbered = are_kept
             .then(|| Choice { epoch: Some(self.epochs().to_string()), ..Choice::default() });
         block_on(contest.save(|name, (weights, optimiser)| {
             numbered
                 .iter()
                 .chain([&Choice::default()])
-                .try_for_each(|choice| self.to.write(&choice.state_file(name), &weights))?;
-            optimiser.iter().try_for_each(|bytes| self.to.write(&optimiser_file(name), bytes))
+                .try_for_each(|choice| draft.write(&choice.state_file(name), &weights))?;
+            optimiser.iter().try_for_each(|bytes| draft.write(&optimiser_file(name), bytes))
         }))?;
         if self.file(Options::FILE).is_none() {
-            self.to.write(Options::FILE, options.as_bytes())?;
+            draft.write(Options::FILE, options.as_bytes())?;
         }
-        self.to.write(LOG, &serde_json::to_vec_pretty(&self.log)?)
+        draft.write(SETTINGS, &serde_json::to_vec_pretty(&self.settings)?)?;
+        draft.write(LOG, &serde_json::to_vec_pretty(&self.log)?)?;
+        settle(&self.folder)
     }
 
     fn file(&self, name: &str) -> Option<FileRef> {
         self.files.iter().find(|file| file.name() == name).cloned()
     }
+}
+
+/// Moves a whole save into its place, or drops one that was cut short. So no folder is left with two epochs' networks.
+fn settle(folder: &Path) -> anyhow::Result<()> {
+    let draft = folder.join(DRAFT);
+    if draft.join(LOG).exists() {
+        let mut names = fs::read_dir(&draft)?
+            .map(|entry| Ok(entry?.file_name()))
+            .collect::<anyhow::Result<Vec<_>>>()?;
+        names.sort_by_key(|name| name == LOG);
+        names.iter().try_for_each(|name| fs::rename(draft.join(name), folder.join(name)))?;
+    }
+    if draft.exists() {
+        fs::remove_dir_all(draft)?;
+    }
+    Ok(())
+}
+
+/// A JSON file's value, or an empty one if there is no such file.
+fn read<T: DeserializeOwned + Default>(path: &Path) -> anyhow::Result<T> {
+    let value =
+        path.exists().then(|| anyhow::Ok(serde_json::from_slice(&fs::read(path)?)?)).transpose();
+    Ok(value.with_context(|| format!("cannot read {}", path.display()))?.unwrap_or_default())
 }
 
 /// It is safetensors, under an extension that nothing takes for a network or for a bag.

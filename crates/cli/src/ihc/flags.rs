@@ -41,7 +41,10 @@ pub struct Outline {
     /// DeepLIIF, DeepLIIFExt, DeepLIIFKD, CycleGAN or SDG [default: DeepLIIF]
     #[arg(long, value_parser = |text: &str| Kind::named(text).ok_or("it is none of DeepLIIF's five"))]
     model: Option<Kind>,
-    /// The stains to make; a strip's panels before them are inputs [default: 4]
+    /// The inputs, with which a strip starts [default: 1]
+    #[arg(long, value_name = "COUNT", value_parser = within(1..=Options::MOST_PICTURES))]
+    input_no: Option<usize>,
+    /// The stains to make [default: 4]
     #[arg(long, value_name = "COUNT", value_parser = within(0..=Options::MOST_PICTURES))]
     modalities_no: Option<usize>,
     /// Of the inputs and the stains. The one called Marker can gate cells
@@ -92,10 +95,13 @@ impl Outline {
         options.names = self.modalities_names.as_ref().map_or(options.names, |names| {
             names.iter().map(|name| name.trim().to_owned()).collect()
         });
-        let (panels, targets) = (backgrounds.len(), modalities + options.masks());
-        options.inputs = panels.checked_sub(targets).filter(|&inputs| inputs > 0).with_context(|| {
-            format!("Each sample has {panels} pictures, and this model needs an input and {targets} more; check --modalities-no and --seg-gen.")
-        })?;
+        options.inputs = self.input_no.unwrap_or(options.inputs);
+        ensure!(
+            backgrounds.len() == options.inputs + modalities + options.masks(),
+            "Each sample has {} pictures, and this model takes {}; check --input-no, --modalities-no and --seg-gen.",
+            backgrounds.len(),
+            options.pictures_in_words()
+        );
         if stored.is_none() && kind != Kind::CycleGan {
             options.backgrounds = backgrounds[options.inputs..][..modalities].to_vec();
         }

@@ -39,6 +39,13 @@ pub fn model(disk: &mut Disk, folder: &Path, choice: &Choice) -> anyhow::Result<
         folder.display(),
         Options::FILE
     );
+    if let Some(epoch) = &choice.epoch {
+        ensure!(
+            files.iter().any(|file| file.name().starts_with(&format!("{epoch}_net_"))),
+            "{} has no weights of epoch {epoch}.",
+            folder.display()
+        );
+    }
     Ok(open_model(disk, &files, choice)?)
 }
 

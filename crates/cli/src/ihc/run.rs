@@ -4,7 +4,8 @@ use std::sync::Mutex;
 use std::sync::PoisonError;
 
 use anyhow::ensure;
-use milscope_core::ihc::{Area, Job, Run};
+use milscope_core::file::FileRef;
+use milscope_core::ihc::{Area, Job, Resolution, Run};
 use milscope_core::prediction::EngineKind;
 use milscope_core::words;
 use milscope_engine::ihc::Stainer;
@@ -35,6 +36,20 @@ pub fn check_size(area: Area) -> anyhow::Result<()> {
         words::grouped(limit)
     );
     Ok(())
+}
+
+/// Warns if a file states another magnification than an `option` stands for.
+pub fn check_resolution(file: &FileRef, slide: &Slide, given: Resolution, option: &str) {
+    if let Some(stated) =
+        slide.pyramid().microns_per_px().and_then(Resolution::near).filter(|&own| own != given)
+    {
+        let cause = file.problem(format_args!(
+            "This file says that it is {}, and {option} stands for {}.",
+            stated.name(),
+            given.name()
+        ));
+        eprintln!("warning: {}", terminal::printable(&cause.to_string()));
+    }
 }
 
 /// All of a job's pictures.

@@ -33,7 +33,7 @@ pub struct Schedule {
     pub batch_size: usize,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum Policy {
     /// Evenly, through the epochs of decay
     Linear,
@@ -62,13 +62,13 @@ impl Schedule {
         [self.lr_g * factor, self.lr_d * factor]
     }
 
-    /// For `train_opt.txt`.
+    /// All but its length, which may change when training goes on.
     pub fn entries(&self) -> [(&'static str, String); 5] {
         [
-            ("n_epochs", self.n_epochs.to_string()),
-            ("n_epochs_decay", self.n_epochs_decay.to_string()),
             ("lr_g", self.lr_g.to_string()),
             ("lr_d", self.lr_d.to_string()),
+            ("lr_policy", format!("{:?}", self.lr_policy).to_lowercase()),
+            ("lr_decay_iters", self.lr_decay_iters.to_string()),
             ("batch_size", self.batch_size.to_string()),
         ]
     }

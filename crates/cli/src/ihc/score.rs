@@ -12,7 +12,7 @@ use milscope_engine::{Engine, open_picture};
 
 use super::count::{Counting, summary};
 use super::folder::Destination;
-use super::run::{check_size, complete, whole};
+use super::run::{check_resolution, check_size, complete, whole};
 use crate::disk::Disk;
 use crate::terminal;
 
@@ -52,6 +52,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let slide = open_picture(&disk, &file)?;
     let area = whole(&slide);
     check_size(area)?;
+    check_resolution(&file, &slide, *resolution, "--resolution");
     let mut read = |path: &Path| {
         let file = disk.add(path);
         let other = open_picture(&disk, &file)?;
@@ -65,7 +66,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         Ok(Arc::new(read_area(&other, &file, area)?))
     };
     let (mask, marker) = if let Some(seg) = seg {
-        (read(seg)?, marker.as_deref().map(read).transpose()?)
+        let mask = read(seg)?;
+        ensure!(
+            mask.may_be_a_mask(),
+            "{} is not a mask, which has red and blue cells on black; check --seg.",
+            seg.display()
+        );
+        (mask, marker.as_deref().map(read).transpose()?)
     } else {
         let outputs = deconvolution::outputs()
             .into_iter()

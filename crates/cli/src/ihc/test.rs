@@ -23,7 +23,7 @@ use rayon::prelude::*;
 use super::count::{Counting, summary};
 use super::flags::Hardware;
 use super::folder::{self, Destination};
-use super::run::{complete, whole};
+use super::run::{check_resolution, complete, whole};
 use crate::device::Device;
 use crate::disk::Disk;
 use crate::numbers::{amount, within};
@@ -179,6 +179,11 @@ impl Arguments {
     }
 
     fn pictures(&self, disk: &mut Disk) -> anyhow::Result<Vec<FileRef>> {
+        let is_same = same_file::is_same_file(&self.input_dir, &self.output_dir).unwrap_or(false);
+        ensure!(
+            !is_same,
+            "The results would be taken for pictures next time; give --output-dir another folder."
+        );
         let mut all = if self.input_dir.is_dir() {
             folder::pictures(disk, &self.input_dir)?
         } else {
@@ -225,6 +230,7 @@ impl Session<'_> {
         kept: &mut Option<(EngineKind, Stainer)>,
     ) -> anyhow::Result<String> {
         let (job, slide) = self.job(file)?;
+        check_resolution(file, &slide, job.resolution(), "--tile-size");
         let run = device.attempt(|engine| {
             kept.take_if(|(kind, _)| *kind != engine.kind());
             let (_, stainer) = kept.get_or_insert_with(|| {
@@ -267,7 +273,11 @@ impl Session<'_> {
             counting.write(&self.to, &stem, &census, read_area(slide, &job.slide, job.area)?)?;
             Ok((
                 &**name,
-                Scoring { method: job.model.is_none().then_some(deconvolution::NAME), ..scoring },
+                Scoring {
+                    method: job.model.is_none().then_some(deconvolution::NAME),
+                    area: self.arguments.region,
+                    ..scoring
+                },
             ))
         });
         each.collect()

@@ -88,15 +88,12 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let (mut disk, path) = (Disk::default(), arguments.checkpoints_dir.join(&arguments.name));
     let stored = Checkpoints::stored_options(&mut disk, &path, arguments.continue_train)?;
     let course = Course::new(arguments, &mut disk, stored.as_ref(), &path)?;
-    let (started, Options { kind, inputs, modalities, .. }) =
-        (Instant::now(), &course.plan.options);
+    let (started, options) = (Instant::now(), &course.plan.options);
+    let samples = words::counted(course.training.samples(), "sample", "samples");
     terminal::note(format_args!(
-        "{} from {} to {} and {}, on {}.",
-        kind.name(),
-        words::counted(*inputs, "input", "inputs"),
-        words::counted(*modalities, "stain", "stains"),
-        words::counted(course.plan.options.masks(), "mask", "masks"),
-        words::counted(course.training.samples(), "sample", "samples"),
+        "{} with {}, on {samples}.",
+        options.kind.name(),
+        options.pictures_in_words()
     ));
     let is_long = course.plan.widths[0] >= 16;
     Device::for_work(arguments.hardware.choice(), is_long)?.attempt(|engine| {
@@ -109,6 +106,20 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         terminal::printable(&path.to_string_lossy())
     );
     Ok(())
+}
+
+impl Arguments {
+    /// Those of its own that shape the model.
+    fn entries(&self) -> [(&'static str, String); 5] {
+        let size = |size: Option<u32>| size.map_or("none".to_owned(), |own| own.to_string());
+        [
+            ("load_size", size(self.load_size)),
+            ("crop_size", size(self.crop_size)),
+            ("no_flip", train_opt::literal(self.no_flip)),
+            ("vgg", train_opt::literal(self.vgg.is_some())),
+            ("seed", self.seed.to_string()),
+        ]
+    }
 }
 
 impl<'a> Course<'a> {
@@ -204,7 +215,8 @@ impl<'a> Course<'a> {
             first <= last,
             "This model has had its {last} epochs; for more, raise --n-epochs or --n-epochs-decay."
         );
-        checkpoints.check(&self.plan)?;
+        let entries = [networks.entries(&self.plan), schedule.entries().to_vec()].concat();
+        checkpoints.begin(&self.plan, entries.iter().cloned().chain(self.arguments.entries()))?;
         let start = |engine: &Engine| {
             let guides = Guides::load(
                 disk,
@@ -223,10 +235,7 @@ impl<'a> Course<'a> {
         let mut contest = block_on(Contest::checked(engine, start, |device| {
             self.training.batch(disk, &[0], &mut Rng::with_seed(0), device)
         }))?;
-        let options = train_opt::write(
-            &self.plan.options,
-            networks.entries(&self.plan).into_iter().chain(schedule.entries()),
-        );
+        let options = train_opt::write(&self.plan.options, entries);
         let steps = self.training.samples().div_ceil(schedule.batch_size);
         let bar = terminal::progress_bar(
             &format!("Training on {}", engine.kind()),
@@ -261,7 +270,7 @@ impl<'a> Course<'a> {
             }
             bar.suspend(|| eprintln!("Epoch {epoch:>3}/{last}  {}", means.summary()));
             checkpoints.note(&means);
-            let is_kept = epoch.is_multiple_of(self.arguments.save_epoch_freq) && epoch < last;
+            let is_kept = epoch.is_multiple_of(self.arguments.save_epoch_freq);
             if is_kept || epoch == last || saved.elapsed() >= SAVE_INTERVAL {
                 checkpoints.save(&contest, &options, is_kept)?;
                 saved = Instant::now();

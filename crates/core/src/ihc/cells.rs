@@ -115,6 +115,21 @@ impl Cell {
     }
 }
 
+impl Raster {
+    /// Whether it could be a mask, in which what is bright is mostly in strong colours.
+    pub fn may_be_a_mask(&self) -> bool {
+        let ranges = self
+            .pixels()
+            .iter()
+            .map(|&[red, green, blue]| (red.min(green).min(blue), red.max(green).max(blue)));
+        ranges
+            .filter(|&(_, most)| most > 100)
+            .map(|(least, most)| if least > most / 2 { -1 } else { 1 })
+            .sum::<i64>()
+            >= 0
+    }
+}
+
 impl Cells {
     /// The whole of a [`Search`].
     pub fn find(mask: &Raster, marker: Option<&Raster>, threshold: u16) -> Self {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::gates::automatic_size_gate;
-use super::{Cell, Cells, Gates, HotSpot, MarkerGate, Resolution};
+use super::{Area, Cell, Cells, Gates, HotSpot, MarkerGate, Resolution};
 use crate::geometry::Vec2;
 use crate::words;
 
@@ -72,6 +72,9 @@ pub struct Scoring {
     /// What made the mask, if no model did. This and the rest are not DeepLIIF's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub method: Option<&'static str>,
+    /// What was analysed, if that is only a part of the picture.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub area: Option<Area>,
     /// The number of cells whose call is the user's, if there are any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub num_corrected: Option<usize>,
@@ -191,6 +194,7 @@ impl Census {
             size_thresh_upper: self.most,
             marker_thresh: self.marker,
             method: None,
+            area: None,
             num_corrected: (corrected > 0).then_some(corrected),
             region: None,
             hot_spot: None,

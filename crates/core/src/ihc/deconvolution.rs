@@ -18,7 +18,7 @@ const CONTRAST: f32 = 0.015;
 /// And by which it exceeds the palest fiftieth of its tile, which a membrane on bare glass does not.
 const DEPTH: f32 = 0.06;
 /// The density by which DAB exceeds half the haematoxylin in a positive one. Grey counts as some of each.
-const POSITIVE: f32 = 0.15;
+const POSITIVE: f32 = 0.1;
 /// Two nuclei are parted where their rounded shapes sink below this share of the lesser peak.
 const NECK: f32 = 0.95;
 
@@ -73,14 +73,20 @@ pub fn pictures(pixels: &[[u8; 3]]) -> [Vec<[u8; 3]>; 3] {
     ]
 }
 
-/// The amounts of the two stains that best explain each pixel.
+/// The amounts of the two stains that best explain each pixel. Lamps and cameras have a tint, so the palest
+/// fiftieth of each channel stands for white.
 fn densities(pixels: &[[u8; 3]]) -> (Vec<f32>, Vec<f32>) {
-    let density: [_; 256] = std::array::from_fn(|light| -(light.max(1) as f32 / 255.0).log10());
+    let density = [0, 1, 2].map(|channel| {
+        let mut levels = Vec::from_iter(pixels.iter().map(|pixel| pixel[channel].max(1)));
+        let white = f32::from(*levels.select_nth_unstable(pixels.len() * 49 / 50).1);
+        std::array::from_fn::<_, 256, _>(|light| (white / light.max(1) as f32).log10())
+    });
     let dot = |a: [f32; 3], b: [f32; 3]| a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
     let overlap = dot(STAINS[0], STAINS[1]);
     let each = pixels.iter().map(|pixel| {
         let [first, second] = STAINS.map(|stain| {
-            dot(stain, pixel.map(|light| density[usize::from(light)])) / (1.0 - overlap * overlap)
+            dot(stain, [0, 1, 2].map(|channel| density[channel][usize::from(pixel[channel])]))
+                / (1.0 - overlap * overlap)
         });
         (first - overlap * second, second - overlap * first)
     });

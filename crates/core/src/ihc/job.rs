@@ -45,10 +45,14 @@ impl Job {
         self.model.as_ref().map_or(Options::USUAL_SIZE, |model| model.options.size)
     }
 
+    /// Whether it has a model of a kind.
+    pub fn is_of(&self, kind: Kind) -> bool {
+        self.model.as_ref().is_some_and(|model| model.options.kind == kind)
+    }
+
     /// What DeepLIIF takes that size of tile to mean.
     pub fn resolution(&self) -> Resolution {
-        let is_ext = self.model.as_ref().is_some_and(|model| model.options.kind == Kind::Ext);
-        match self.tile_size.div_ceil(if is_ext { 384 } else { 192 }) {
+        match self.tile_size.div_ceil(if self.is_of(Kind::Ext) { 384 } else { 192 }) {
             ..=1 => Resolution::X10,
             2 => Resolution::X20,
             _ => Resolution::X40,

@@ -68,7 +68,7 @@ impl Model {
         let names = Vec::from_iter(missing.map(|index| &self.wiring.generators[index].name));
         names.first().map_or(Ok(()), |first| {
             Err(self.source.problem(format_args!(
-                "This model lacks the weights of {}; add files such as {first}.pt or latest_net_{first}.pth.",
+                "This model lacks the weights of {}; add files such as {first}.pt or latest_net_{first}.pth, as the others are named.",
                 words::first_few(&names)
             )))
         })

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::colour::Rgb;
+use crate::words;
 
 /// A member of DeepLIIF's family.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,6 +97,16 @@ impl Options {
     /// The masks that it makes.
     pub fn masks(&self) -> usize {
         usize::from(self.segments) * if self.kind == Kind::Ext { self.modalities } else { 1 }
+    }
+
+    /// `1 input, 4 stains, 1 mask`.
+    pub fn pictures_in_words(&self) -> String {
+        let counts = [
+            (self.inputs, "input", "inputs"),
+            (self.modalities, "stain", "stains"),
+            (self.masks(), "mask", "masks"),
+        ];
+        counts.map(|(count, one, many)| words::counted(count, one, many)).join(", ")
     }
 
     /// What is wrong with them, if anything is.
