@@ -165,7 +165,7 @@ test("a picture alone is asked about, and then deconvolved as the CLI does it", 
   await app.visit("#view=ihc");
   await page.locator(".scoring .verdict").waitFor();
   await page.getByLabel("Larger than").fill("500");
-await app.drop([["synthetic.jpg", "<b>mine.jpg"]], EXAMPLE);
+  await app.drop([["synthetic.jpg", "<b>mine.jpg"]], EXAMPLE);
   await expect(page.getByText("At what magnification")).toBeVisible();
   await expect(app.slideName).toHaveText("<b>mine.jpg");
   await expect(page.locator(".scoring .verdict")).toBeHidden();
@@ -192,9 +192,9 @@ test("nothing stands in for a model that is incomplete, and more files complete 
   await expect(app.alert).toContainText("lacks the weights of G55");
   await expect(page.locator(".scoring .verdict")).toBeHidden();
   const loose: [string, string] = [last[0], "latest_net_G55.pth"];
-expect((await app.open([loose], ROOT)).ihc?.pictures).toEqual(["mod4-Marker", "Seg"]);
-// One that it has already is another model's.
-expect((await app.open([loose], ROOT)).errors[0].message).toContain("needs its train_opt.txt");
+  expect((await app.open([loose], ROOT)).ihc?.pictures).toEqual(["mod4-Marker", "Seg"]);
+  // One that it has already is another model's.
+  expect((await app.open([loose], ROOT)).errors[0].message).toContain("needs its train_opt.txt");
 });
 
 test("of a slide, a chosen part is analysed, and that can be cancelled and resumed", async ({
