@@ -37,7 +37,7 @@ pub fn Panel(
             </section>
             <div class="details">
                 <MapSection classification=extraction.classification slide=slide.clone() />
-                <section class="tumour-map">
+                <section>
                     <h3>"Immunostain"</h3>
                     <button class="button" on:click=score>"Count positive cells"</button>
                 </section>
