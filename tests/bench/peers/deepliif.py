@@ -82,10 +82,9 @@ def test(path: str) -> None:
 
 
 def train() -> None:
-    """Print the time of two steps of one stain's generator and discriminator."""
+    """Print the time of two steps of a stain's networks. Channels last would be slower here."""
     started = time.perf_counter()
     nets = {"G1": resnet(3, width=WIDTH, blocks=9), "D1": patch_gan(6, width=WIDTH, halvings=4)}
-    nn.ModuleDict(nets).to(memory_format=torch.channels_last)
     pictures = _tensor("data/train/0.png").split(SIDE, 3)
     two_steps(nets, lambda: one_stain(nets, *pictures), "DG")
     print(json.dumps({"seconds": time.perf_counter() - started}))
