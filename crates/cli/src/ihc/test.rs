@@ -12,7 +12,6 @@ use milscope_core::ihc::{
     Area, Choice, Job, Model, Options, Output, Purpose, Run, Scoring, deconvolution,
 };
 use milscope_core::naming::{fold, stem};
-use milscope_core::prediction::EngineKind;
 use milscope_engine::ihc::{Stainer, read_area};
 use milscope_engine::open_picture;
 use milscope_export::cells;
@@ -227,15 +226,14 @@ impl Session<'_> {
         &self,
         file: &FileRef,
         device: &mut Device,
-        kept: &mut Option<(EngineKind, Stainer)>,
+        kept: &mut Option<Stainer>,
     ) -> anyhow::Result<String> {
         let (job, slide) = self.job(file)?;
         check_resolution(file, &slide, job.resolution(), "--tile-size");
         let run = device.attempt(|engine| {
-            kept.take_if(|(kind, _)| *kind != engine.kind());
-            let (_, stainer) = kept.get_or_insert_with(|| {
-                (engine.kind(), Stainer::new(engine, (self.arguments.memory * 1e9) as u64))
-            });
+            kept.take_if(|stainer| stainer.engine() != engine.kind());
+            let stainer = kept
+                .get_or_insert_with(|| Stainer::new(engine, (self.arguments.memory * 1e9) as u64));
             let run = complete(stainer, (&self.disk, &slide), &job)?;
             for tile in job.tiles().into_iter().filter(|_| self.arguments.raw) {
                 let ([x, y], bytes) =
