@@ -1,12 +1,13 @@
 //! Folders of models and of pictures.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use milscope_core::file::{FileRef, Problem};
 use milscope_core::ihc::{Choice, Model, Options};
-use milscope_core::naming::{is_hidden, is_picture};
+use milscope_core::naming::{fold, is_hidden, is_picture, stem};
 use milscope_core::words;
 use milscope_engine::ihc::{describe_network, open_model, read_options};
 
@@ -27,6 +28,17 @@ pub fn list(disk: &mut Disk, folder: &Path) -> anyhow::Result<Vec<FileRef>> {
 pub fn pictures(disk: &mut Disk, folder: &Path) -> anyhow::Result<Vec<FileRef>> {
     let all = Vec::from_iter(list(disk, folder)?.into_iter().filter(is_picture));
     ensure!(!all.is_empty(), "{} holds no PNG, JPEG or TIFF pictures.", folder.display());
+    Ok(all)
+}
+
+/// Files by their folded stems, or else the first two that share one.
+pub fn by_stem(files: &[FileRef]) -> Result<HashMap<String, &FileRef>, [&FileRef; 2]> {
+    let mut all = HashMap::new();
+    for file in files {
+        if let Some(twin) = all.insert(fold(stem(file)), file) {
+            return Err([twin, file]);
+        }
+    }
     Ok(all)
 }
 

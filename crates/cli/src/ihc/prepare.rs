@@ -1,6 +1,6 @@
 //! `milscope ihc prepare`.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
@@ -110,17 +110,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
 
 /// The files of each sample, in the order of the panels. The last place of the first word in a name is the one that differs.
 fn samples(files: &[FileRef], panels: &[String]) -> anyhow::Result<Vec<Vec<FileRef>>> {
-    let mut by_name = HashMap::new();
-    for file in files {
-        if let Some(twin) = by_name.insert(fold(stem(file)), file) {
-            return Err(file
-                .problem(format_args!(
-                    "This has the name of {} too; remove one of them.",
-                    twin.name()
-                ))
-                .into());
-        }
-    }
+    let by_name = folder::by_stem(files).map_err(|[twin, file]| {
+        file.problem(format_args!("This has the name of {} too; remove one of them.", twin.name()))
+    })?;
     let names = Vec::from_iter(files.iter().map(|file| (file, fold(stem(file)))));
     let words = Vec::from_iter(panels.iter().map(|word| fold(word.trim())));
     let sample = |file: &FileRef, (before, after): (&str, &str)| {
@@ -140,7 +132,7 @@ fn samples(files: &[FileRef], panels: &[String]) -> anyhow::Result<Vec<Vec<FileR
             .iter()
             .filter_map(|(file, name)| Some((*file, sample(file, name.rsplit_once(&words[0])?)))),
     );
-    let used = std::collections::HashSet::<_>::from_iter(
+    let used = HashSet::<_>::from_iter(
         tried.iter().flat_map(|(_, own)| own.iter().flatten()).map(|file| file.id),
     );
     tried

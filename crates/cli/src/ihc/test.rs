@@ -1,6 +1,6 @@
 //! `milscope ihc test`.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -11,7 +11,7 @@ use milscope_core::file::FileRef;
 use milscope_core::ihc::{
     Area, Choice, Job, Model, Options, Output, Purpose, Run, Scoring, deconvolution,
 };
-use milscope_core::naming::{fold, stem};
+use milscope_core::naming::stem;
 use milscope_engine::ihc::{Stainer, read_area};
 use milscope_engine::open_picture;
 use milscope_export::cells;
@@ -123,7 +123,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     )?;
     let session = Session { arguments, disk, to, model: model.map(Arc::new), outputs };
 
-    let jobs = pictures.iter().filter_map(|file| session.job(file).ok());
+    // Without a model there is nothing for a GPU to do, so no picture need be opened to weigh it.
+    let jobs = pictures
+        .iter()
+        .take_while(|_| session.model.is_some())
+        .filter_map(|file| session.job(file).ok());
     let mut work = jobs.scan(0, |sum, (job, _)| {
         *sum += job
             .generators()
@@ -190,10 +194,7 @@ impl Arguments {
         };
         all.retain(|file| self.filename_pattern.matches(file.name()));
         ensure!(!all.is_empty(), "No picture's name matches {}.", self.filename_pattern);
-        let mut stems = HashMap::new();
-        if let Some((file, twin)) =
-            all.iter().find_map(|file| Some((file, stems.insert(fold(stem(file)), file)?)))
-        {
+        if let Err([twin, file]) = folder::by_stem(&all) {
             bail!(
                 "The results of {} and {} would have the same names; rename one.",
                 twin.name(),
